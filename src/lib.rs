@@ -1,0 +1,4 @@
+#![allow(dead_code)]
+mod memory;
+mod merge;
+pub use merge::merge_markdown;
