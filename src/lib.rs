@@ -1,4 +1,12 @@
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
+mod caps;
+mod check;
+mod claude;
+mod config;
+mod disk;
+mod error;
+mod git;
 mod memory;
 mod merge;
+mod store;
 pub use merge::merge_markdown;

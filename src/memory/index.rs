@@ -1,6 +1,7 @@
 //! An index's pointer lines, and the places they stand in.
 
-use super::pointer::links;
+use super::pointer::{Link, links};
+use super::text::short_hash;
 use super::{Block, Document, Kind};
 use std::collections::BTreeSet;
 
@@ -9,8 +10,12 @@ use std::collections::BTreeSet;
 pub struct Placed {
     pub line: Block,
     pub heading: Option<Block>,
-    /// The target of the pointer above it in its section.
+    /// The pointer above it in its section, as a hash: that one may be private.
     pub after: Option<String>,
+}
+
+fn anchor(link: &Link) -> String {
+ short_hash(link.target())
 }
 
 /// The chosen blocks of `index`, each with its place.
@@ -23,7 +28,7 @@ pub fn placed(index: &Document, mut chosen: impl FnMut(usize, &Block) -> bool) -
             continue;
         }
         if chosen(position, block) {
-            let after = after.map(super::pointer::Link::target);
+            let after = after.map(anchor);
             found.push(Placed { line: block.clone(), heading: heading.cloned(), after });
         }
         after = block.link.as_ref().or(after);
@@ -41,7 +46,7 @@ pub fn put_back(index: &mut Document, placed: &Placed) {
         })
     });
     let section = || index.blocks[start..].iter().take_while(|block| block.level().is_none());
-    let is_previous = |block: &Block| block.link.as_ref().map(|link| link.target()) == placed.after;
+    let is_previous = |block: &Block| block.link.as_ref().map(anchor) == placed.after;
     let offset = match placed.after {
         Some(_) => section().position(is_previous).map(|previous| previous + 1),
         None => None,
@@ -65,13 +70,13 @@ pub fn linked(index: &Document) -> BTreeSet<String> {
     index.blocks.iter().flat_map(linked_by).collect()
 }
 
-/// The files that an index names in any way: by link, or as a bare `name.md`.
-pub fn named(index: &Document) -> BTreeSet<String> {
+/// The files that a block names in any way: by link, as a bare `name.md`, or as `[[name]]`.
+pub fn named_by(block: &Block) -> Vec<String> {
     let is_name_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/');
-    let live = index.blocks.iter().filter(|block| block.kind != Kind::Comment);
-    let words = live.flat_map(|block| block.text.split(move |c| !is_name_part(c)));
-    let names = words.map(|word| word.trim_end_matches('.')).filter(|word| super::tree::is_markdown(word));
-    names.flat_map(|name| [name, super::tree::file_name(name)]).map(str::to_owned).chain(linked(index)).collect()
+    let words = block.text.split(|c| !is_name_part(c)).map(|word| word.trim_end_matches('.').trim_start_matches("./"));
+    let wiki = block.text.split("[[").skip(1).filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0)));
+    let linked = links(&block.text).into_iter().map(|link| link.path);
+    words.filter(|word| word.contains('.')).map(str::to_owned).chain(wiki).chain(linked).collect()
 }
 
 /// Takes lines out, and with them each heading that is left with nothing under it.

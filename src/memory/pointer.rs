@@ -133,15 +133,6 @@ pub fn format(title: &str, path: &str, hook: &str) -> String {
     if hook.is_empty() { link } else { format!("{link} — {hook}") }
 }
 
-/// Whether `text` names the file, as a link, a bare file name or a `[[wiki link]]`.
-pub fn mentions(text: &str, path: &str) -> bool {
-    let is_name_part = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let name = super::tree::file_name(path);
-    text.match_indices(name).any(|(at, _)| !text[..at].ends_with(is_name_part))
-        || text.contains(&format!("[[{}]]", super::tree::stem(path)))
-        || links(text).iter().any(|link| link.path == path)
-}
-
 /// The text with its links to renamed files following them.
 pub fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
     let mut result = text.to_owned();

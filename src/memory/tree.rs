@@ -18,7 +18,11 @@ pub struct Id(pub [u8; 20]);
 
 impl Id {
     pub fn of_content(bytes: &[u8]) -> Id {
-        let header = format!("blob {}\0", bytes.len());
+        Id::of_object("blob", bytes)
+    }
+
+    pub fn of_object(kind: &str, bytes: &[u8]) -> Id {
+        let header = format!("{kind} {}\0", bytes.len());
         Id(Sha1::new().chain_update(header).chain_update(bytes).finalize().into())
     }
 
@@ -120,14 +124,18 @@ pub type Tree = BTreeMap<String, Blob>;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
     pub files: Tree,
-    /// `.mem/`, and any other dotfile that someone committed to the branch.
+    /// `.mem/`, and whatever else is on the branch but is not delivered.
     pub meta: Tree,
 }
 
 impl Memory {
-    pub fn from_tree(tree: Tree) -> Memory {
-        let (meta, files) = tree.into_iter().partition(|(path, _)| is_hidden(path));
+    pub fn split(tree: Tree, is_delivered: impl Fn(&str) -> bool) -> Memory {
+        let (files, meta) = tree.into_iter().partition(|(path, _)| !is_hidden(path) && is_delivered(path));
         Memory { files, meta }
+    }
+
+    pub fn whole(&self) -> Tree {
+        self.files.iter().chain(&self.meta).map(|(path, blob)| (path.clone(), blob.clone())).collect()
     }
 }
 

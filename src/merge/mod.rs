@@ -2,6 +2,7 @@
 
 mod align;
 mod blocks;
+pub mod changes;
 pub mod disagreement;
 mod edit;
 mod entries;

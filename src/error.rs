@@ -1,0 +1,143 @@
+//! Everything that can go wrong, with what to do next and the exit code that it gives.
+
+use crate::memory::policy::PolicyError;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The exit codes, in order of how much they matter when several apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    Attention = 1,
+    Usage = 2,
+    Unreachable = 3,
+    Failed = 4,
+}
+
+/// Why an exchange with a remote failed. The text is the remote's own words, less any credentials.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RemoteError {
+    #[error("could not reach the remote: {0}")]
+    Unreachable(String),
+    #[error("the remote refused the login: {0}")]
+    Login(String),
+    #[error("the remote refused the push: {0}")]
+    Rejected(String),
+    #[error("the remote is a SHA-256 repository, which cannot take the memory branch")]
+    Sha256,
+    #[error("git failed: {0}")]
+    Other(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error("{} is not valid: {reason}", path.display())]
+    BadFile { path: PathBuf, reason: String },
+    #[error("`{command}` failed: {words}")]
+    Command { command: String, words: String },
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+    #[error(transparent)]
+    Policy(#[from] PolicyError),
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error("could not write to the store: {0}")]
+    StoreWrite(String),
+    #[error("the branch holds {0:?}, which is not a plain file with a safe name and size")]
+    UnsafeTree(String),
+    #[error("{0} exists on the remote, and is not a memory branch")]
+    ForeignBranch(String),
+    #[error("{branch} was {} on the remote, perhaps to purge something; nothing was sent or changed", if *deleted { "deleted" } else { "rewritten" })]
+    Rewritten { branch: String, deleted: bool },
+    #[error("Claude Code is still consolidating this memory (process {0})")]
+    Consolidating(i32),
+    #[error("this project's memory is not set up")]
+    Unbound,
+    #[error("the repository's {} puts memory in {}", settings.display(), dir.display())]
+    NeedsConsent { settings: PathBuf, dir: PathBuf },
+    #[error("{} already holds the memory of {}", dir.display(), root.display())]
+    DirectoryTaken { dir: PathBuf, root: PathBuf },
+    #[error("no {among} entry matches {name:?}")]
+    NoSuchEntry { name: String, among: &'static str },
+    #[error("{name:?} matches several entries: {}", matches.join(", "))]
+    Ambiguous { name: String, matches: Vec<String> },
+    /// The command line asks for something that cannot be done.
+    #[error("{problem}")]
+    Usage { problem: String, next: String },
+    /// A guard of privacy or data said no.
+    #[error("{problem}")]
+    Refused { problem: String, next: String },
+    #[error("cancelled; nothing was changed")]
+    Cancelled,
+}
+
+impl Error {
+    pub fn usage(problem: impl Into<String>, next: impl Into<String>) -> Error {
+        Error::Usage { problem: problem.into(), next: next.into() }
+    }
+
+    pub fn refused(problem: impl Into<String>, next: impl Into<String>) -> Error {
+        Error::Refused { problem: problem.into(), next: next.into() }
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self {
+            Error::Remote(RemoteError::Unreachable(_)) => Exit::Unreachable,
+            Error::Usage { .. } | Error::NoSuchEntry { .. } | Error::Ambiguous { .. } => Exit::Usage,
+            Error::Rewritten { .. } | Error::Consolidating(_) | Error::NeedsConsent { .. } => Exit::Attention,
+            Error::Refused { .. } | Error::Cancelled => Exit::Attention,
+            _ => Exit::Failed,
+        }
+    }
+
+    pub fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Error::Remote(RemoteError::Unreachable(_)) => "your work is saved locally; run `git mem sync` when the remote is back",
+            Error::Remote(RemoteError::Login(_)) => "your work is saved locally; fix the credentials, then run `git mem sync`",
+            Error::Remote(RemoteError::Rejected(words)) if words.contains(".lock") => {
+                "if no push is running, delete that stale lock file on the remote, then run `git mem sync`"
+            }
+            Error::Remote(RemoteError::Sha256) => "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`",
+            Error::Remote(_) => "your work is saved locally; run `git mem sync` once that is put right",
+            Error::Policy(PolicyError::NewerFormat(_)) => "upgrade git-mem on this machine",
+            Error::Policy(_) | Error::UnsafeTree(_) => "correct it in a clone of the branch, push, then run `git mem sync`",
+            Error::BadFile { .. } => "correct that file, then run the command again",
+            Error::Damaged(_) => "run `git mem sync`, which sets it aside and rebuilds it",
+            Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => "run `git mem doctor` to check this machine's set-up",
+            Error::ForeignBranch(_) => "choose another with `git mem init --branch NAME`",
+            Error::Rewritten { deleted: true, .. } => {
+                "`git mem sync --accept-rewrite` keeps only what was not yet sent, and removes the rest here too; \
+                 to publish all of it again, run `git mem unlink` and then `git mem init`"
+            }
+            Error::Rewritten { .. } => "`git mem sync --accept-rewrite` adopts it, and carries over only what was not yet sent",
+            Error::Consolidating(_) => "run `git mem sync` when it has finished",
+            Error::Unbound => "run `git mem init`",
+            Error::NeedsConsent { dir, .. } => return Some(format!("if you trust that, run `git mem init --dir {}`", quoted(&dir.to_string_lossy()))),
+            Error::DirectoryTaken { .. } => "run `git mem unlink` in that project, or choose another folder with --dir",
+            Error::NoSuchEntry { .. } => "look for it with `git mem search --deleted WORD`",
+            Error::Ambiguous { .. } => "name one of them in full",
+            Error::Usage { next, .. } | Error::Refused { next, .. } => next,
+            Error::Cancelled => return None,
+        };
+        Some(hint.to_owned())
+    }
+}
+
+/// A word of a command that we suggest, safe to paste into a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+/// Adds the path to an I/O error.
+pub trait At<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> At<T> for std::io::Result<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::Io { path: path.as_ref().to_owned(), source })
+    }
+}
