@@ -67,7 +67,11 @@ pub fn flush(files: &[PathBuf]) -> Result<()> {
         return Ok(()); // There, a flush needs write access, and git objects are read-only.
     }
     let folders: std::collections::BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
-    files.iter().map(PathBuf::as_path).chain(folders).try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).at(path))
+    files
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(folders)
+        .try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).at(path))
 }
 
 /// Follows symlinks as far as the path exists, so that one folder has one name.

@@ -95,27 +95,41 @@ impl Error {
 
     pub fn hint(&self) -> Option<String> {
         let hint = match self {
-            Error::Remote(RemoteError::Unreachable(_)) => "your work is saved locally; run `git mem sync` when the remote is back",
-            Error::Remote(RemoteError::Login(_)) => "your work is saved locally; fix the credentials, then run `git mem sync`",
+            Error::Remote(RemoteError::Unreachable(_)) => {
+                "your work is saved locally; run `git mem sync` when the remote is back"
+            }
+            Error::Remote(RemoteError::Login(_)) => {
+                "your work is saved locally; fix the credentials, then run `git mem sync`"
+            }
             Error::Remote(RemoteError::Rejected(words)) if words.contains(".lock") => {
                 "if no push is running, delete that stale lock file on the remote, then run `git mem sync`"
             }
-            Error::Remote(RemoteError::Sha256) => "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`",
+            Error::Remote(RemoteError::Sha256) => {
+                "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`"
+            }
             Error::Remote(_) => "your work is saved locally; run `git mem sync` once that is put right",
             Error::Policy(PolicyError::NewerFormat(_)) => "upgrade git-mem on this machine",
-            Error::Policy(_) | Error::UnsafeTree(_) => "correct it in a clone of the branch, push, then run `git mem sync`",
+            Error::Policy(_) | Error::UnsafeTree(_) => {
+                "correct it in a clone of the branch, push, then run `git mem sync`"
+            }
             Error::BadFile { .. } => "correct that file, then run the command again",
             Error::Damaged(_) => "run `git mem sync`, which sets it aside and rebuilds it",
-            Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => "run `git mem doctor` to check this machine's set-up",
+            Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => {
+                "run `git mem doctor` to check this machine's set-up"
+            }
             Error::ForeignBranch(_) => "choose another with `git mem init --branch NAME`",
             Error::Rewritten { deleted: true, .. } => {
                 "`git mem sync --accept-rewrite` keeps only what was not yet sent, and removes the rest here too; \
                  to publish all of it again, run `git mem unlink` and then `git mem init`"
             }
-            Error::Rewritten { .. } => "`git mem sync --accept-rewrite` adopts it, and carries over only what was not yet sent",
+            Error::Rewritten { .. } => {
+                "`git mem sync --accept-rewrite` adopts it, and carries over only what was not yet sent"
+            }
             Error::Consolidating(_) => "run `git mem sync` when it has finished",
             Error::Unbound => "run `git mem init`",
-            Error::NeedsConsent { dir, .. } => return Some(format!("if you trust that, run `git mem init --dir {}`", quoted(&dir.to_string_lossy()))),
+            Error::NeedsConsent { dir, .. } => {
+                return Some(format!("if you trust that, run `git mem init --dir {}`", quoted(&dir.to_string_lossy())));
+            }
             Error::DirectoryTaken { .. } => "run `git mem unlink` in that project, or choose another folder with --dir",
             Error::NoSuchEntry { .. } => "look for it with `git mem search --deleted WORD`",
             Error::Ambiguous { .. } => "name one of them in full",

@@ -9,4 +9,5 @@ mod git;
 mod memory;
 mod merge;
 mod store;
+mod sync;
 pub use merge::merge_markdown;

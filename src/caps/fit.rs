@@ -56,7 +56,15 @@ pub fn fit(memory: &mut Memory, policy: &Policy, guards: &Guards, stamp: &Stamp)
         return Ok(Vec::new());
     }
     let index = Document::editable(file).ok_or(Stuck::NotText)?;
-    let mut fitting = Fitting { memory: memory.clone(), index, policy, guards, stamp, target: Limits::target(policy), moved: Vec::new() };
+    let mut fitting = Fitting {
+        memory: memory.clone(),
+        index,
+        policy,
+        guards,
+        stamp,
+        target: Limits::target(policy),
+        moved: Vec::new(),
+    };
     for remedy in [Remedy::RepeatedPointer, Remedy::DeadPointer] {
         let faulty = faulty_pointers(&fitting.index, &fitting.memory.files, remedy, guards.was_deleted);
         let fixed = fitting.fixed();
@@ -77,7 +85,12 @@ pub fn fit(memory: &mut Memory, policy: &Policy, guards: &Guards, stamp: &Stamp)
 }
 
 /// The positions of the pointers that a later one repeats, or of those that are dead.
-pub fn faulty_pointers(index: &Document, files: &Tree, fault: Remedy, was_deleted: &dyn Fn(&str) -> bool) -> BTreeSet<usize> {
+pub fn faulty_pointers(
+    index: &Document,
+    files: &Tree,
+    fault: Remedy,
+    was_deleted: &dyn Fn(&str) -> bool,
+) -> BTreeSet<usize> {
     let mut later = HashSet::new();
     let is_faulty = |(_, block): &(usize, &Block)| {
         let (linked, link) = (index::linked_by(block), block.link.as_ref());
@@ -126,7 +139,8 @@ impl Fitting<'_> {
 
     fn archive(&mut self, positions: BTreeSet<usize>, remedy: Remedy) {
         let must_stay = |path: &str| path == self.policy.index;
-        let records = archive::take_lines(&mut self.memory, &mut self.index, &positions, remedy.reason(), self.stamp, &must_stay);
+        let records =
+            archive::take_lines(&mut self.memory, &mut self.index, &positions, remedy.reason(), self.stamp, &must_stay);
         self.moved.extend(records.into_iter().map(|record| Moved { remedy, title: record.title(), path: record.path }));
     }
 
@@ -136,11 +150,16 @@ impl Fitting<'_> {
         }
         let candidates = Candidates::find(&self.index, &self.fixed(), self.target, &self.memory.files);
         let count = fewest(candidates.len(), |count| {
-            self.fits(&candidates.move_last(count).index) || (only_past_target && self.fits(&candidates.above_last(count)))
+            self.fits(&candidates.move_last(count).index)
+                || (only_past_target && self.fits(&candidates.above_last(count)))
         });
         let done = candidates.move_last(count);
         for topic in done.topics {
-            self.moved.push(Moved { remedy: Remedy::MovedToTopic, title: topic.title.clone(), path: topic.path.clone() });
+            self.moved.push(Moved {
+                remedy: Remedy::MovedToTopic,
+                title: topic.title.clone(),
+                path: topic.path.clone(),
+            });
             self.memory.files.insert(topic.path.clone(), topic.into_file(&self.policy.index, self.stamp));
         }
         self.index = done.index;
@@ -151,14 +170,17 @@ impl Fitting<'_> {
             return;
         }
         let mut recent = policy::recent(self.memory.meta.get(RECENT_PATH));
-        recent.extend(self.moved.iter().filter(|moved| moved.remedy == Remedy::MovedToTopic).map(|moved| moved.path.clone()));
+        recent.extend(
+            self.moved.iter().filter(|moved| moved.remedy == Remedy::MovedToTopic).map(|moved| moved.path.clone()),
+        );
         let fixed = self.fixed();
         let rank = |(position, block): (usize, &Block)| {
             let path = block.path()?;
             let recency = recent.iter().rposition(|recent| recent == path);
             let front = self.memory.files.get(path).map(|blob| Frontmatter::of(&blob.lossy())).unwrap_or_default();
             let is_personal = matches!(entry::type_of(path, &front).as_deref(), Some("user" | "feedback"));
-            (!fixed[position] && (even_recent || recency.is_none())).then(|| (recency, is_personal, front.modified(), position))
+            (!fixed[position] && (even_recent || recency.is_none()))
+                .then(|| (recency, is_personal, front.modified(), position))
         };
         let mut order: Vec<_> = self.index.pointers().filter_map(rank).collect();
         order.sort();

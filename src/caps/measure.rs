@@ -27,7 +27,10 @@ impl Limits {
     /// What an index that went over is brought down to, so that the next note fits.
     pub fn target(policy: &Policy) -> Limits {
         let share = |cap: usize| cap.saturating_mul(policy.target_percent) / 100;
-        Limits { most: Measure { lines: share(policy.max_lines), size: share(policy.max_size) }, unit: policy.size_unit }
+        Limits {
+            most: Measure { lines: share(policy.max_lines), size: share(policy.max_size) },
+            unit: policy.size_unit,
+        }
     }
 
     pub fn unit_name(&self) -> &'static str {

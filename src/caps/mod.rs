@@ -3,6 +3,7 @@
 mod fit;
 mod measure;
 mod sections;
+pub mod team_index;
 #[cfg(test)]
 mod tests;
 

@@ -75,14 +75,19 @@ impl<'a> Candidates<'a> {
         let can_move = |position: &usize| {
             let block = &blocks[*position];
             let hides_a_version = Note::of(block).is_some_and(|note| note.hidden().is_some());
-            !fixed[*position] && block.link.is_none() && block.level().is_none() && !hides_a_version && !frames_pointers(blocks, *position)
+            !fixed[*position]
+                && block.link.is_none()
+                && block.level().is_none()
+                && !hides_a_version
+                && !frames_pointers(blocks, *position)
         };
         let (mut pieces, mut start) = (Vec::new(), 0);
         for section in blocks.chunk_by(|_, next| next.level().is_none()) {
             let section = start..start + section.len();
             start = section.end;
             let movable: Vec<usize> = section.clone().filter(can_move).collect();
-            let text: String = movable.iter().flat_map(|position| [blocks[*position].gap.as_str(), &blocks[*position].text]).collect();
+            let text: String =
+                movable.iter().flat_map(|position| [blocks[*position].gap.as_str(), &blocks[*position].text]).collect();
             let cost = target.measure(&Loaded::of(&format!("\n{text}")));
             let takes_heading = section.start > 0 && movable.len() + 1 == section.len();
             if cost.lines + usize::from(takes_heading) < 2 && cost.size <= POINTER_SIZE {
@@ -90,8 +95,14 @@ impl<'a> Candidates<'a> {
             }
             // The top of the file, and a section that is most of it, give up only their ends.
             if section.start == 0 || cost.lines * 2 > target.most.lines || cost.size * 2 > target.most.size {
-                let stays_together = |a: &usize, b: &usize| blocks[*a].kind == Kind::Comment || (blocks[*a].kind == Kind::Row && blocks[*b].kind == Kind::Row);
-                pieces.extend(movable.chunk_by(stays_together).map(|blocks| Piece { section: section.clone(), blocks: blocks.to_vec() }));
+                let stays_together = |a: &usize, b: &usize| {
+                    blocks[*a].kind == Kind::Comment || (blocks[*a].kind == Kind::Row && blocks[*b].kind == Kind::Row)
+                };
+                pieces.extend(
+                    movable
+                        .chunk_by(stays_together)
+                        .map(|blocks| Piece { section: section.clone(), blocks: blocks.to_vec() }),
+                );
             } else {
                 pieces.push(Piece { section, blocks: movable });
             }
@@ -107,19 +118,27 @@ impl<'a> Candidates<'a> {
     /// The topic files that the last `count` pieces make, each with the positions that it empties.
     fn topics(&self, count: usize) -> Vec<(Topic, BTreeSet<usize>)> {
         let blocks = &self.index.blocks;
-        let sections: Vec<&[Piece]> = self.pieces[self.pieces.len() - count..].chunk_by(|a, b| a.section == b.section).collect();
+        let sections: Vec<&[Piece]> =
+            self.pieces[self.pieces.len() - count..].chunk_by(|a, b| a.section == b.section).collect();
         let mut taken = self.files.clone();
         let topic = |bundle: &[&[Piece]]| {
             let (mut text, mut emptied, mut titles) = (Vec::new(), BTreeSet::new(), Vec::new());
             for pieces in bundle {
-                let (section, moving) = (&pieces[0].section, pieces.iter().flat_map(|piece| piece.blocks.iter().copied()));
+                let (section, moving) =
+                    (&pieces[0].section, pieces.iter().flat_map(|piece| piece.blocks.iter().copied()));
                 let heading = Some(&blocks[section.start]).filter(|block| block.level().is_some());
                 let has_subsections = blocks.get(section.end).and_then(Block::level) > blocks[section.start].level();
-                if heading.is_some() && section.start > 0 && !has_subsections && moving.clone().count() + 1 == section.len() {
+                if heading.is_some()
+                    && section.start > 0
+                    && !has_subsections
+                    && moving.clone().count() + 1 == section.len()
+                {
                     emptied.insert(section.start);
                 }
                 titles.push(heading.map_or_else(|| "Notes".to_owned(), |heading| shorten(&heading.title(), 60)));
-                text.extend(heading.cloned().into_iter().chain(moving.clone().map(|position| blocks[position].clone())));
+                text.extend(
+                    heading.cloned().into_iter().chain(moving.clone().map(|position| blocks[position].clone())),
+                );
                 emptied.extend(moving);
             }
             let title = titles.remove(0);
@@ -127,7 +146,8 @@ impl<'a> Candidates<'a> {
             let is_reserved = ["memory", "claude", "agents"].contains(&name.as_str());
             let path = free_name(&taken, &format!("{name}{}.md", if is_reserved { "-notes" } else { "" }));
             taken.insert(path.clone(), Blob::new(""));
-            let hook = if titles.is_empty() { String::new() } else { shorten(&format!("also: {}", titles.join("; ")), 120) };
+            let hook =
+                if titles.is_empty() { String::new() } else { shorten(&format!("also: {}", titles.join("; ")), 120) };
             (Topic { path, title, hook: hook.replace("](", "] ("), blocks: text }, emptied)
         };
         sections.chunks(sections.len().div_ceil(self.most_pointers).max(1)).map(topic).collect()
@@ -147,7 +167,10 @@ impl<'a> Candidates<'a> {
     /// The index down to the lowest piece that would stay, and the pointers that the others would leave.
     pub fn above_last(&self, count: usize) -> Document {
         let staying = self.pieces[..self.pieces.len() - count].last().and_then(|piece| piece.blocks.last());
-        let mut above = Document { blocks: self.index.blocks[..staying.map_or(0, |last| last + 1)].to_vec(), ..Document::default() };
+        let mut above = Document {
+            blocks: self.index.blocks[..staying.map_or(0, |last| last + 1)].to_vec(),
+            ..Document::default()
+        };
         self.topics(count).iter().for_each(|(topic, _)| above.insert(above.blocks.len(), &topic.pointer()));
         above
     }

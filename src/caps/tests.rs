@@ -19,7 +19,10 @@ fn entries(list: &[(&str, &str, u16)]) -> Memory {
     let mut index = String::new();
     for (name, kind, year) in list {
         index += &format!("- [{name}]({name}.md) — hook\n");
-        memory.files.insert(format!("{name}.md"), Blob::new(format!("---\ntype: {kind}\nmodified: {year}-01-01\n---\n{name}\n")));
+        memory.files.insert(
+            format!("{name}.md"),
+            Blob::new(format!("---\ntype: {kind}\nmodified: {year}-01-01\n---\n{name}\n")),
+        );
     }
     memory.files.insert("MEMORY.md".into(), Blob::new(index));
     memory
@@ -78,7 +81,10 @@ fn pins_that_alone_exceed_a_cap_change_nothing() {
     let mut memory = Memory::default();
     memory.files.insert("MEMORY.md".into(), Blob::new(format!("# Rules\n{}", "- rule\n".repeat(12))));
     let before = memory.clone();
-    assert_eq!(fit_to(&mut memory, &Policy { pinned_sections: ["Rules".into()].into(), ..ten_lines() }), Err(Stuck::Pinned));
+    assert_eq!(
+        fit_to(&mut memory, &Policy { pinned_sections: ["Rules".into()].into(), ..ten_lines() }),
+        Err(Stuck::Pinned)
+    );
     assert_eq!(memory, before);
 }
 
@@ -86,9 +92,14 @@ fn pins_that_alone_exceed_a_cap_change_nothing() {
 fn sections_past_the_target_move_and_the_top_stays() {
     let mut memory = Memory::default();
     let section = |name: &str| format!("\n## {name}\n- {name} one\n- {name} two\n- {name} three\n");
-    memory.files.insert("MEMORY.md".into(), Blob::new(format!("# Notes\n{}{}", section("Rules"), section("Old: ports"))));
+    memory
+        .files
+        .insert("MEMORY.md".into(), Blob::new(format!("# Notes\n{}{}", section("Rules"), section("Old: ports"))));
     assert_eq!(paths(&fit_to(&mut memory, &ten_lines()).unwrap()), ["old-ports.md"]);
-    assert_eq!(memory.files["MEMORY.md"].lossy(), format!("# Notes\n{}- [Old: ports](old-ports.md)\n", section("Rules")));
+    assert_eq!(
+        memory.files["MEMORY.md"].lossy(),
+        format!("# Notes\n{}- [Old: ports](old-ports.md)\n", section("Rules"))
+    );
     assert!(memory.files["old-ports.md"].lossy().ends_with(&section("Old: ports")));
 }
 

@@ -32,7 +32,9 @@ impl Fixes<'_> {
         for fault in [Remedy::DeadPointer, Remedy::RepeatedPointer] {
             let positions = caps::faulty_pointers(&index, &memory.files, fault, &can_go);
             let records = archive::take_lines(memory, &mut index, &positions, fault.reason(), self.stamp, &|_| true);
-            done.extend(records.iter().map(|record| format!("archived a line for {} ({})", record.path, record.reason)));
+            done.extend(
+                records.iter().map(|record| format!("archived a line for {} ({})", record.path, record.reason)),
+            );
         }
         if !done.is_empty() {
             memory.files.insert(name.clone(), index.to_blob());
@@ -57,7 +59,8 @@ impl Fixes<'_> {
     /// For each dead pointer, the one unindexed file that history or its name says it has become.
     fn follow_renames(&self, index: &Document, files: &Tree) -> BTreeMap<String, String> {
         let unlisted = unindexed(files, &self.policy.index);
-        let names_of = |path: &String| [slug(stem(path)), slug(&entry::title_of(path, &Document::view(files.get(path)).front))];
+        let names_of =
+            |path: &String| [slug(stem(path)), slug(&entry::title_of(path, &Document::view(files.get(path)).front))];
         let named: Vec<_> = unlisted.into_iter().map(|path| (path, names_of(path))).collect();
         let follow = |position: usize| {
             let (old, title) = (index.blocks[position].path()?, slug(&index.blocks[position].title()));
@@ -79,7 +82,8 @@ pub fn archive_beside(memory: &mut Memory) {
     }
     records.sort_by(|a, b| a.path.cmp(&b.path));
     let old = memory.files.get(SIDE_ARCHIVE).map(Blob::lossy);
-    let mut file = Document::parse(old.as_deref().unwrap_or("Lines that left the index. To restore one, move it back.\n"));
+    let mut file =
+        Document::parse(old.as_deref().unwrap_or("Lines that left the index. To restore one, move it back.\n"));
     for record in records {
         record.line.iter().for_each(|line| index::put_back(&mut file, line));
         memory.files.extend(record.files);

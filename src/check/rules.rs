@@ -23,12 +23,25 @@ pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
         findings.extend(pointer_findings(&index, files, name));
     }
     for path in files.keys().filter(|path| path.eq_ignore_ascii_case(name) && *path != name) {
-        findings.push(Finding::new(Rule::IndexCase, path, 1, format!("only {name} is loaded, in that letter case"), format!("rename it to {name}")));
+        findings.push(Finding::new(
+            Rule::IndexCase,
+            path,
+            1,
+            format!("only {name} is loaded, in that letter case"),
+            format!("rename it to {name}"),
+        ));
     }
     for path in unindexed(files, name) {
-        findings.push(Finding::new(Rule::Unindexed, path, 1, "no index line names this file", "`git mem check --fix --index-unlisted` adds one"));
+        findings.push(Finding::new(
+            Rule::Unindexed,
+            path,
+            1,
+            "no index line names this file",
+            "`git mem check --fix --index-unlisted` adds one",
+        ));
     }
-    for (path, blob) in entry::topics(files, name).filter(|(path, _)| *path != SIDE_ARCHIVE && file_name(path) != name) {
+    for (path, blob) in entry::topics(files, name).filter(|(path, _)| *path != SIDE_ARCHIVE && file_name(path) != name)
+    {
         findings.extend(frontmatter_finding(path, blob));
     }
     findings.sort_by(|a, b| (a.rule, &a.path, a.line).cmp(&(b.rule, &b.path, b.line)));
@@ -39,9 +52,18 @@ pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
 pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
     let (text, mut findings) = (blob.lossy(), Vec::new());
     for (place, source) in [("", text.as_ref()), (" in its name", path)] {
-        for secret in secrets::find(source).into_iter().filter(|secret| !policy.allowed_secrets.contains(&secret.fingerprint)) {
-            let remedy = format!("remove it, or for a false alarm run `git mem policy --allow-secret {}`", secret.fingerprint);
-            findings.push(Finding::new(Rule::Secret, path, secret.line(source), format!("possible secret{place} ({})", secret.kind), remedy));
+        for secret in
+            secrets::find(source).into_iter().filter(|secret| !policy.allowed_secrets.contains(&secret.fingerprint))
+        {
+            let remedy =
+                format!("remove it, or for a false alarm run `git mem policy --allow-secret {}`", secret.fingerprint);
+            findings.push(Finding::new(
+                Rule::Secret,
+                path,
+                secret.line(source),
+                format!("possible secret{place} ({})", secret.kind),
+                remedy,
+            ));
         }
     }
     if !is_markdown(path) {
@@ -50,13 +72,30 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
     let has_bare_returns = text.contains('\r') && !text.contains('\n');
     if std::str::from_utf8(blob.bytes()).is_err() || text.contains('\0') || has_bare_returns {
         let fault = if has_bare_returns { "its lines end in CR alone" } else { "it is not UTF-8" };
-        let finding = Finding::new(Rule::NotUtf8, path, 1, format!("{fault}, so the agent cannot read it properly"), "save it as UTF-8, with LF or CRLF");
-        findings.push(Finding { severity: if path == policy.index { Severity::Error } else { finding.severity }, ..finding });
+        let finding = Finding::new(
+            Rule::NotUtf8,
+            path,
+            1,
+            format!("{fault}, so the agent cannot read it properly"),
+            "save it as UTF-8, with LF or CRLF",
+        );
+        findings.push(Finding {
+            severity: if path == policy.index { Severity::Error } else { finding.severity },
+            ..finding
+        });
     }
     if let Some(line) = conflict_marker(&text) {
-        findings.push(Finding::new(Rule::ConflictMarkers, path, line, "conflict markers", "keep the right text and delete the markers"));
+        findings.push(Finding::new(
+            Rule::ConflictMarkers,
+            path,
+            line,
+            "conflict markers",
+            "keep the right text and delete the markers",
+        ));
     }
-    let open = |found: disagreement::Disagreement| Finding::new(Rule::Disagreement, path, found.line, "open disagreement", "run `git mem resolve`");
+    let open = |found: disagreement::Disagreement| {
+        Finding::new(Rule::Disagreement, path, found.line, "open disagreement", "run `git mem resolve`")
+    };
     findings.extend(disagreement::in_file(path, blob).into_iter().map(open));
     findings
 }
@@ -64,12 +103,15 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
 pub fn check_instructions(path: &str, blob: &Blob) -> Option<Finding> {
     let size = blob.lossy().encode_utf16().count();
     let message = format!("{size} characters, over the advised {LONG_INSTRUCTIONS}");
-    (size > LONG_INSTRUCTIONS).then(|| Finding::new(Rule::LongInstructions, path, 1, message, "move detail into .claude/rules/"))
+    (size > LONG_INSTRUCTIONS)
+        .then(|| Finding::new(Rule::LongInstructions, path, 1, message, "move detail into .claude/rules/"))
 }
 
 /// The line of a real conflict. A code fence may quote one.
 fn conflict_marker(text: &str) -> Option<usize> {
-    let is_marker = |line: &str, marker| line.trim_end().strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let is_marker = |line: &str, marker| {
+        line.trim_end().strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
     let document = text.contains("<<<<<<<").then(|| Document::parse(text))?;
     let code = document.blocks.iter().zip(document.line_numbers()).filter(|(block, _)| block.kind == Kind::Code);
     let quoted: BTreeSet<usize> = code.flat_map(|(block, first)| first..first + block.text.lines().count()).collect();
@@ -83,19 +125,43 @@ fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Findin
     let (now, most) = (caps.measure(&loaded), caps.most);
     let usage = format!("{} of {} lines, {} of {} {}", now.lines, most.lines, now.size, most.size, caps.unit_name());
     let Some(line) = caps.first_hidden_line(&loaded) else {
-        let near = Finding::new(Rule::NearCap, &policy.index, 1, format!("near a cap: {usage}"), "shorten it, or run `git mem tidy`");
+        let near = Finding::new(
+            Rule::NearCap,
+            &policy.index,
+            1,
+            format!("near a cap: {usage}"),
+            "shorten it, or run `git mem tidy`",
+        );
         return (!Limits::target(policy).admit(now)).then_some(near);
     };
-    let is_hidden = |(block, first): &(&Block, usize)| first + block.text.lines().count() > line && block.kind != Kind::Comment && block.level().is_none();
-    let hidden: Vec<String> = index.blocks.iter().zip(index.line_numbers()).filter(is_hidden).map(|(block, _)| shorten(&block.title(), 30)).collect();
-    let names = hidden.iter().take(3).map(String::as_str).chain((hidden.len() > 3).then_some("…")).collect::<Vec<_>>().join(", ");
-    let message = format!("over a cap ({usage}); loading stops here, and hides {} ({names})", count(hidden.len(), "entry"));
+    let is_hidden = |(block, first): &(&Block, usize)| {
+        first + block.text.lines().count() > line && block.kind != Kind::Comment && block.level().is_none()
+    };
+    let hidden: Vec<String> = index
+        .blocks
+        .iter()
+        .zip(index.line_numbers())
+        .filter(is_hidden)
+        .map(|(block, _)| shorten(&block.title(), 30))
+        .collect();
+    let names = hidden
+        .iter()
+        .take(3)
+        .map(String::as_str)
+        .chain((hidden.len() > 3).then_some("…"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let message =
+        format!("over a cap ({usage}); loading stops here, and hides {} ({names})", count(hidden.len(), "entry"));
     Some(Finding::new(Rule::OverCap, &policy.index, line, message, FIX))
 }
 
 fn pointer_findings(index: &Document, files: &Tree, name: &str) -> Vec<Finding> {
     let (numbers, mut findings) = (index.line_numbers(), Vec::new());
-    for (rule, fault, says) in [(Rule::DeadPointer, Remedy::DeadPointer, "dead pointer to"), (Rule::RepeatedPointer, Remedy::RepeatedPointer, "repeated pointer to")] {
+    for (rule, fault, says) in [
+        (Rule::DeadPointer, Remedy::DeadPointer, "dead pointer to"),
+        (Rule::RepeatedPointer, Remedy::RepeatedPointer, "repeated pointer to"),
+    ] {
         for position in caps::faulty_pointers(index, files, fault, &|path| !is_within(path, TEAM_FOLDER)) {
             let path = index.blocks[position].path().unwrap_or_default();
             findings.push(Finding::new(rule, name, numbers[position], format!("{says} {path}"), FIX));
@@ -105,7 +171,13 @@ fn pointer_findings(index: &Document, files: &Tree, name: &str) -> Vec<Finding> 
         let length = block.text.lines().next().unwrap_or_default().trim_end().chars().count();
         if length > LONG_LINE {
             let remedy = format!("keep it under {LONG_LINE}, with the detail in its file");
-            findings.push(Finding::new(Rule::LongLine, name, numbers[position], format!("overlong line of {length} characters"), remedy));
+            findings.push(Finding::new(
+                Rule::LongLine,
+                name,
+                numbers[position],
+                format!("overlong line of {length} characters"),
+                remedy,
+            ));
         }
     }
     findings
@@ -131,5 +203,11 @@ fn frontmatter_finding(path: &str, blob: &Blob) -> Option<Finding> {
         return Some(Finding::new(Rule::Frontmatter, path, 1, format!("the frontmatter has no {key}"), remedy));
     }
     let unknown = front.get("type").filter(|name| !entry::TYPES.contains(&name.to_lowercase().as_str()))?;
-    Some(Finding::new(Rule::UnknownType, path, 1, format!("unknown type {unknown:?}"), format!("use one of {}", entry::TYPES.join(", "))))
+    Some(Finding::new(
+        Rule::UnknownType,
+        path,
+        1,
+        format!("unknown type {unknown:?}"),
+        format!("use one of {}", entry::TYPES.join(", ")),
+    ))
 }

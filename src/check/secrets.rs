@@ -27,8 +27,10 @@ const TOKENS: [(&str, &[&str], usize, &str); 21] = [
     ("age key", &["AGE-SECRET-KEY-1"], 50, ""),
     ("JSON web token", &["eyJ"], 60, "_-."),
 ];
-const PLACEHOLDER_WORDS: [&str; 8] = ["example", "xxxxx", "your", "placeholder", "redacted", "changeme", "dummy", "replace"];
-const PLACEHOLDER_PASSWORDS: [&str; 9] = ["password", "pass", "passwd", "pwd", "pw", "secret", "token", "mypassword", "x-oauth-basic"];
+const PLACEHOLDER_WORDS: [&str; 8] =
+    ["example", "xxxxx", "your", "placeholder", "redacted", "changeme", "dummy", "replace"];
+const PLACEHOLDER_PASSWORDS: [&str; 9] =
+    ["password", "pass", "passwd", "pwd", "pw", "secret", "token", "mypassword", "x-oauth-basic"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Secret {
@@ -55,7 +57,8 @@ pub fn find(text: &str) -> Vec<Secret> {
             b'-' => private_key(text, at),
             // A JSON escape such as `\n` also ends a word.
             letter if letter.is_ascii_alphabetic() => {
-                let starts_word = at == 0 || !bytes[at - 1].is_ascii_alphanumeric() || (at > 1 && bytes[at - 2] == b'\\');
+                let starts_word =
+                    at == 0 || !bytes[at - 1].is_ascii_alphanumeric() || (at > 1 && bytes[at - 2] == b'\\');
                 starts_word.then(|| token(text, at, &mut next)).flatten()
             }
             _ => None,
@@ -79,18 +82,22 @@ fn is_placeholder(text: &str) -> bool {
     let lower = text.to_lowercase();
     let distinct: std::collections::HashSet<char> = lower.chars().filter(|c| c.is_alphanumeric()).collect();
     // In a long random text, a short word turns up by chance, though not in one letter case.
-    let says = |word: &&str| text.contains(*word) || text.contains(&word.to_uppercase()) || (word.len() > 5 && lower.contains(*word));
+    let says = |word: &&str| {
+        text.contains(*word) || text.contains(&word.to_uppercase()) || (word.len() > 5 && lower.contains(*word))
+    };
     distinct.len() < 3 || PLACEHOLDER_WORDS.iter().any(says)
 }
 
 fn token(text: &str, at: usize, skip_to: &mut usize) -> Option<(&'static str, Range<usize>)> {
     let rest = &text[at..];
     let has_prefix = |token: &'static (&str, &[&str], usize, &str)| {
-        let prefix = token.1.iter().find(|prefix| prefix.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**prefix))?;
+        let prefix =
+            token.1.iter().find(|prefix| prefix.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**prefix))?;
         Some((token, at + prefix.len()))
     };
     let (&(kind, _, least, extra), start) = TOKENS.iter().find_map(has_prefix)?;
-    let body = text[start..].split(|c: char| !c.is_ascii_alphanumeric() && !extra.contains(c)).next()?.trim_end_matches('.');
+    let body =
+        text[start..].split(|c: char| !c.is_ascii_alphanumeric() && !extra.contains(c)).next()?.trim_end_matches('.');
     if body.len() > 1000 {
         *skip_to = start + body.len(); // Or each prefix inside it would be followed to its end.
     }
@@ -106,11 +113,13 @@ fn url_password(text: &str, at: usize) -> Option<(&'static str, Range<usize>)> {
     let is_end = |c: char| c.is_whitespace() || matches!(c, '/' | '"' | '`');
     let (login, _) = text[at..].strip_prefix("://")?.split(is_end).next()?.rsplit_once('@')?;
     let (user, password) = login.split_once(':')?;
-    let is_variable = password.starts_with(['$', '<', '{', '[', '*', '…']) || (password.starts_with('%') && password.ends_with(['%', 's']));
+    let is_variable = password.starts_with(['$', '<', '{', '[', '*', '…'])
+        || (password.starts_with('%') && password.ends_with(['%', 's']));
     let is_name = password.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let is_sample = password == user || PLACEHOLDER_PASSWORDS.contains(&password.to_lowercase().as_str());
     let start = at + 3 + user.len() + 1;
-    (!is_variable && !is_name && !is_sample && !is_placeholder(password)).then(|| ("password in a URL", start..start + password.len()))
+    (!is_variable && !is_name && !is_sample && !is_placeholder(password))
+        .then(|| ("password in a URL", start..start + password.len()))
 }
 
 /// A header alone is how people write about keys, so key material must follow it.
@@ -120,7 +129,8 @@ fn private_key(text: &str, at: usize) -> Option<(&'static str, Range<usize>)> {
     let body = label.contains("PRIVATE KEY").then(|| rest.split("-----").next())??;
     let is_material = |word: &str| word.len() >= 24 && !is_placeholder(word);
     let start = at + "-----BEGIN ".len() + label.len() + "-----".len();
-    let mut words = body.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '+' | '/')).filter(|word| !word.is_empty());
+    let mut words =
+        body.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '+' | '/')).filter(|word| !word.is_empty());
     let first = start + body.len() - body.trim_start().len();
     words.by_ref().take(16).any(is_material).then(|| ("private key", first..start + body.trim_end().len()))
 }
@@ -138,7 +148,8 @@ mod tests {
     fn well_known_forms_are_found_and_masked() {
         let key = format!("-----BEGIN OPENSSH {0}-----\n{1}\n-----END OPENSSH {0}-----", "PRIVATE KEY", random(64));
         let tokens = TOKENS.iter().filter(|token| !["AWS access key", "JSON web token"].contains(&token.0));
-        let mut samples: Vec<String> = tokens.map(|token| format!("TOKEN={}{}.", token.1[0], random(token.2))).collect();
+        let mut samples: Vec<String> =
+            tokens.map(|token| format!("TOKEN={}{}.", token.1[0], random(token.2))).collect();
         samples.push(format!("`AKIA{}`", random(16).to_uppercase()));
         samples.push(format!("eyJ{0}.eyJ{0}.{0}", random(24)));
         samples.extend([key, format!("postgres://app:{}@db.example.com/x", random(12))]);

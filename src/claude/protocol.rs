@@ -17,7 +17,8 @@ pub enum Event {
 }
 
 impl Event {
-    pub const ALL: [Event; 5] = [Event::SessionStart, Event::UserPromptSubmit, Event::PostToolUse, Event::Stop, Event::SessionEnd];
+    pub const ALL: [Event; 5] =
+        [Event::SessionStart, Event::UserPromptSubmit, Event::PostToolUse, Event::Stop, Event::SessionEnd];
 
     /// Reads `SessionStart` and `session-start` alike.
     pub fn parse(name: &str) -> Option<Event> {
@@ -49,7 +50,9 @@ impl Input {
     /// Reads one object and no further, since the stream may stay open.
     pub fn from_stdin() -> Input {
         let (sender, receiver) = std::sync::mpsc::channel();
-        std::thread::spawn(move || sender.send(Input::deserialize(&mut serde_json::Deserializer::from_reader(std::io::stdin().lock()))));
+        std::thread::spawn(move || {
+            sender.send(Input::deserialize(&mut serde_json::Deserializer::from_reader(std::io::stdin().lock())))
+        });
         receiver.recv_timeout(Duration::from_millis(500)).ok().and_then(Result::ok).unwrap_or_default()
     }
 }
@@ -58,7 +61,10 @@ impl Input {
 pub fn reply(event: Event, context: &str, message: &str) -> Option<String> {
     let mut reply = serde_json::Map::new();
     if !context.is_empty() {
-        reply.insert("hookSpecificOutput".into(), serde_json::json!({ "hookEventName": event.name(), "additionalContext": context }));
+        reply.insert(
+            "hookSpecificOutput".into(),
+            serde_json::json!({ "hookEventName": event.name(), "additionalContext": context }),
+        );
     }
     if !message.is_empty() {
         reply.insert("systemMessage".into(), message.into());

@@ -11,7 +11,8 @@ use std::path::Path;
 const TIMEOUT: u32 = 90;
 
 fn is_ours(hook: &CstNode) -> bool {
-    let command = hook.to_serde_value().and_then(|hook| shlex::split(hook.get("command")?.as_str()?)).unwrap_or_default();
+    let command =
+        hook.to_serde_value().and_then(|hook| shlex::split(hook.get("command")?.as_str()?)).unwrap_or_default();
     matches!(&command[..], [program, verb, ..] if verb == "hook" && Path::new(program).file_stem().is_some_and(|name| name == "git-mem"))
 }
 
@@ -38,7 +39,10 @@ pub fn set_hooks(file: &Path, program: &Path, events: &[Event]) -> Result<bool> 
                 Event::PostToolUse => json!({ "matcher": "Write|Edit|MultiEdit", "hooks": list }),
                 _ => json!({ "hooks": list }),
             };
-            hooks.array_value_or_create(&event.name()).ok_or_else(|| bad(format!("`hooks.{}` is not a list", event.name())))?.append(group);
+            hooks
+                .array_value_or_create(&event.name())
+                .ok_or_else(|| bad(format!("`hooks.{}` is not a list", event.name())))?
+                .append(group);
         }
     }
     if let Some(empty) = settings.get("hooks").filter(|_| hooks.properties().is_empty()) {
@@ -73,5 +77,8 @@ fn remove_others(hooks: &CstObject, event: Event, wanted: Option<&str>) -> bool 
 }
 
 pub fn has_hooks(file: &Path) -> bool {
-    disk::read_text(file).ok().flatten().is_some_and(|text| text.contains("git-mem") && text.contains(" hook SessionStart"))
+    disk::read_text(file)
+        .ok()
+        .flatten()
+        .is_some_and(|text| text.contains("git-mem") && text.contains(" hook SessionStart"))
 }

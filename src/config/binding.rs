@@ -35,7 +35,8 @@ pub struct Binding {
     pub dir: PathBuf,
     pub branch: String,
     pub remote: Option<String>,
-    /// The project's own remote that `remote` was read from, so that a change of its URL is followed.
+    /// The project's own remote that `remote` was read from, so that a new protocol or token is followed.
+    /// A URL that names another repository is not: the user never agreed to send memory there.
     pub remote_name: Option<String>,
     /// With `root_commit`, recognises the project after a move.
     pub origin: Option<String>,
@@ -71,7 +72,9 @@ impl Binding {
     }
 
     pub fn url(&self, settings: &Settings) -> Option<String> {
-        self.remote_name.as_ref().and_then(|name| settings.remote_url(name)).or(self.remote.clone())
+        let agreed = self.remote.clone()?;
+        let current = self.remote_name.as_ref().and_then(|name| settings.remote_url(name));
+        Some(current.filter(|url| git::url::normalise(url) == git::url::normalise(&agreed)).unwrap_or(agreed))
     }
 
     /// Whether a file at `path` is this binding's to sync.
@@ -87,14 +90,17 @@ impl Binding {
     /// Whether a folder at `path` can hold a file that is covered.
     pub fn reaches_into(&self, path: &str) -> bool {
         let is_on_the_way = |part: &String| is_within(path, part) || is_within(part, path);
-        !is_hidden(path) && if self.only.is_empty() { !is_within(path, TEAM_FOLDER) } else { self.only.iter().any(is_on_the_way) }
+        !is_hidden(path)
+            && if self.only.is_empty() { !is_within(path, TEAM_FOLDER) } else { self.only.iter().any(is_on_the_way) }
     }
 
     /// Each pattern matches a file or a folder, at any depth, in any letter case.
     pub fn private_patterns(&self) -> Result<GlobSet, globset::Error> {
         let spellings = self.private.iter().map(|pattern| pattern.trim().trim_start_matches("./").trim_matches('/'));
         let globs = spellings.flat_map(|pattern| [format!("**/{pattern}"), format!("**/{pattern}/**")]);
-        GlobSet::new(globs.map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build()).collect::<Result<Vec<_>, _>>()?)
+        GlobSet::new(
+            globs.map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build()).collect::<Result<Vec<_>, _>>()?,
+        )
     }
 
     /// What to call it in a list.

@@ -112,7 +112,10 @@ impl Config {
         let text = disk::read_text(&path)?.unwrap_or_default();
         // The parser's own message quotes the line, which may hold a URL with a password.
         let config: Config = toml::from_str(&text).map_err(|error| {
-            let line = error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.matches('\n').count() + 1);
+            let line = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .map_or(1, |before| before.matches('\n').count() + 1);
             bad(format!("line {line}: {}", error.message()))
         })?;
         config.bindings.iter().try_for_each(Binding::validate).map_err(bad)?;

@@ -80,7 +80,8 @@ fn run_with_input(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
 
 /// Whether git accepts `name` as a branch, and no command line could take it for anything else.
 pub fn is_branch_name(name: &str) -> bool {
-    let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with('.') && !part.ends_with(".lock");
+    let is_part =
+        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with('.') && !part.ends_with(".lock");
     name.split('/').all(is_part)
         && name.len() <= 200
         && !name.starts_with('-')

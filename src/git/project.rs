@@ -49,7 +49,9 @@ impl Project {
 
     /// The files that git tracks.
     pub fn tracked_files(checkout: &Path) -> Option<Vec<String>> {
-        Some(run(in_folder(checkout).args(["ls-files", "-z"])).ok()?.split_terminator('\0').map(str::to_owned).collect())
+        Some(
+            run(in_folder(checkout).args(["ls-files", "-z"])).ok()?.split_terminator('\0').map(str::to_owned).collect(),
+        )
     }
 }
 
@@ -60,7 +62,8 @@ pub fn readable(name: &str) -> String {
 
 /// For a linked worktree, the main checkout or the bare repository. A submodule is a project of its own.
 fn main_checkout(checkout: &Path) -> Option<PathBuf> {
-    let answer = run(in_folder(checkout).args(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"])).ok()?;
+    let answer =
+        run(in_folder(checkout).args(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"])).ok()?;
     let (_, common) = answer.split_once('\n').filter(|(own, common)| own != common)?;
     let common = real_path(Path::new(common));
     Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })

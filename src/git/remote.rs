@@ -33,8 +33,15 @@ const UNREACHABLE_WORDS: [&str; 8] = [
     "connection",
 ];
 /// What git and the forges say when another push got there first.
-const RACE_WORDS: [&str; 7] =
-    ["stale info", "fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref", "incorrect old value", "already exists"];
+const RACE_WORDS: [&str; 7] = [
+    "stale info",
+    "fetch first",
+    "non-fast-forward",
+    "cannot lock ref",
+    "failed to update ref",
+    "incorrect old value",
+    "already exists",
+];
 
 pub struct Push {
     pub commit: Id,
@@ -87,7 +94,11 @@ impl GitRemote {
             ("push.pushOption", ""),
         ];
         let own = own.into_iter().chain(push_url.map(|url| ("remote.git-mem.pushurl", url)));
-        let config = settings.for_transport().into_iter().chain(own.map(|(key, value)| (key.to_owned(), value.to_owned()))).collect();
+        let config = settings
+            .for_transport()
+            .into_iter()
+            .chain(own.map(|(key, value)| (key.to_owned(), value.to_owned())))
+            .collect();
         GitRemote { store: store.to_owned(), folder: settings.folder.clone(), config, unattended }
     }
 
@@ -97,7 +108,12 @@ impl GitRemote {
         pass_on(&mut command, &self.config);
         let failed = |error: std::io::Error| RemoteError::Other(error.to_string());
         let Some(patience) = self.unattended else { return command.output().map_err(failed) };
-        command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")]);
+        command.envs([
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_ASKPASS", ""),
+            ("SSH_ASKPASS_REQUIRE", "never"),
+            ("GCM_INTERACTIVE", "never"),
+        ]);
         // In a group of its own, ssh can be stopped with it.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -124,10 +140,12 @@ impl GitRemote {
 
     /// Pushes with whatever options and refspecs a forge needs, and returns its answer.
     pub fn push_raw(&self, arguments: Vec<String>) -> Result<(String, String), RemoteError> {
-        let start = ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "git-mem"].map(String::from);
+        let start = ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "git-mem"]
+            .map(String::from);
         let output = self.run(&[start.to_vec(), arguments].concat())?;
         let (statuses, words) = (String::from_utf8_lossy(&output.stdout).into_owned(), words_of(&output));
-        let is_unknown = !statuses.contains('\t') || statuses.contains("[remote failure]") || statuses.contains("[no match]");
+        let is_unknown =
+            !statuses.contains('\t') || statuses.contains("[remote failure]") || statuses.contains("[no match]");
         if is_unknown { Err(classify(&words)) } else { Ok((statuses, words)) }
     }
 }
@@ -146,7 +164,16 @@ fn stop_group(leader: u32) {
 
 impl Transport for GitRemote {
     fn fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
-        let start = ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules", "git-mem"];
+        let start = [
+            "fetch",
+            "--quiet",
+            "--prune",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-auto-maintenance",
+            "--no-recurse-submodules",
+            "git-mem",
+        ];
         // As a pattern, a branch that is missing does not fail the fetch of the others.
         let refspecs = branches.iter().map(|(branch, target)| format!("+refs/heads/{branch}*:{target}*"));
         self.run_checked(&start.map(String::from).into_iter().chain(refspecs).collect::<Vec<_>>()).map(drop)
@@ -161,7 +188,10 @@ impl Transport for GitRemote {
 impl Push {
     pub fn arguments(&self) -> [String; 2] {
         let lease = self.lease.map(String::from).unwrap_or_default();
-        [format!("--force-with-lease=refs/heads/{}:{lease}", self.branch), format!("{}:refs/heads/{}", self.commit, self.branch)]
+        [
+            format!("--force-with-lease=refs/heads/{}:{lease}", self.branch),
+            format!("{}:refs/heads/{}", self.commit, self.branch),
+        ]
     }
 }
 
@@ -171,7 +201,8 @@ pub fn outcome(statuses: &str, target: &str, words: &str) -> Pushed {
     if line.is_some_and(|line| !line.starts_with('!')) {
         return Pushed::Landed;
     }
-    let words = format!("{words}\n{}", line.and_then(|line| line.rsplit('\t').next()).unwrap_or_default()).trim().to_owned();
+    let words =
+        format!("{words}\n{}", line.and_then(|line| line.rsplit('\t').next()).unwrap_or_default()).trim().to_owned();
     if RACE_WORDS.iter().any(|sign| words.contains(sign)) { Pushed::Raced(words) } else { Pushed::Rejected(words) }
 }
 
@@ -179,7 +210,10 @@ pub fn outcome(statuses: &str, target: &str, words: &str) -> Pushed {
 fn words_of(output: &Output) -> String {
     let stock = ["hint:", "error: failed to push", "Please make sure", "and the repository exists"];
     let text = String::from_utf8_lossy(&output.stderr);
-    let lines = text.lines().map(str::trim).filter(|line| !["", "remote:"].contains(line) && !stock.iter().any(|start| line.starts_with(start)));
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !["", "remote:"].contains(line) && !stock.iter().any(|start| line.starts_with(start)));
     redact(&lines.take(40).collect::<Vec<_>>().join("\n"))
 }
 

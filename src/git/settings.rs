@@ -1,12 +1,13 @@
 //! The git configuration in force in a project, `includeIf` and all.
 
 use super::url;
-use crate::error::Result;
+use crate::error::{At, Result};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// The starts of the keys that the store's git takes over from the project.
-const TRANSPORT_KEYS: [&str; 8] = ["credential.", "http.", "url.", "ssh.", "protocol.", "core.sshcommand", "core.askpass", "core.gitproxy"];
+const TRANSPORT_KEYS: [&str; 8] =
+    ["credential.", "http.", "url.", "ssh.", "protocol.", "core.sshcommand", "core.askpass", "core.gitproxy"];
 const SIGNING_KEYS: [&str; 2] = ["gpg.", "user.signingkey"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,13 +25,26 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(folder: &Path) -> Result<Settings> {
-        let folder = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder);
-        let listing = super::run(super::in_folder(folder).args(["config", "--list", "-z"]))?;
-        let entry = |entry: &str| {
-            let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
-            (key.to_owned(), value.to_owned())
-        };
-        Ok(Settings { folder: folder.to_owned(), entries: listing.split_terminator('\0').map(entry).collect() })
+        Settings::start_reading(folder)?()
+    }
+
+    /// Starts git, and returns the way to wait for its answer.
+    pub fn start_reading(folder: &Path) -> Result<impl FnOnce() -> Result<Settings>> {
+        let folder = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder).to_owned();
+        let mut command = super::in_folder(&folder);
+        let child =
+            command.args(["config", "--list", "-z"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("git")?;
+        Ok(move || {
+            let listing = super::checked(&command, child.wait_with_output().at("git")?)?;
+            let entry = |entry: &str| {
+                let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+                (key.to_owned(), value.to_owned())
+            };
+            Ok(Settings {
+                folder,
+                entries: String::from_utf8_lossy(&listing).split_terminator('\0').map(entry).collect(),
+            })
+        })
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -38,23 +52,31 @@ impl Settings {
     }
 
     pub fn signs_commits(&self) -> bool {
-        self.get("commit.gpgsign").is_some_and(|value| !["false", "no", "off", "0", ""].contains(&value.to_lowercase().as_str()))
+        self.get("commit.gpgsign")
+            .is_some_and(|value| !["false", "no", "off", "0", ""].contains(&value.to_lowercase().as_str()))
     }
 
     /// The `author` or the `committer`, as git would choose. A machine with no identity still syncs.
     pub fn person(&self, role: &str, machine: &str) -> Person {
         let field = |field: &str| {
             let variable = std::env::var(format!("GIT_{role}_{field}").to_uppercase()).ok();
-            let configured = self.get(&format!("{role}.{field}")).or(self.get(&format!("user.{field}"))).map(str::to_owned);
+            let configured =
+                self.get(&format!("{role}.{field}")).or(self.get(&format!("user.{field}"))).map(str::to_owned);
             let value = variable.or(configured).or_else(|| std::env::var("EMAIL").ok().filter(|_| field == "email"))?;
             Some(value.replace(['<', '>', '\n'], "").trim().to_owned()).filter(|value| !value.is_empty())
         };
-        Person { name: field("name").unwrap_or_else(|| "git-mem".to_owned()), email: field("email").unwrap_or_else(|| format!("git-mem@{machine}")) }
+        Person {
+            name: field("name").unwrap_or_else(|| "git-mem".to_owned()),
+            email: field("email").unwrap_or_else(|| format!("git-mem@{machine}")),
+        }
     }
 
     /// The project's remotes, as name and URL.
     pub fn remotes(&self) -> Vec<(&str, String)> {
-        let named = self.entries.iter().filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)));
+        let named = self
+            .entries
+            .iter()
+            .filter_map(|(key, url)| Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url)));
         named.map(|(name, address)| (name, self.locate(address))).collect()
     }
 
@@ -74,7 +96,10 @@ impl Settings {
     }
 
     fn rewritten(&self, address: &str) -> String {
-        let rules = self.entries.iter().filter_map(|(key, alias)| Some((key.strip_prefix("url.")?.strip_suffix(".insteadof")?, alias)));
+        let rules = self
+            .entries
+            .iter()
+            .filter_map(|(key, alias)| Some((key.strip_prefix("url.")?.strip_suffix(".insteadof")?, alias)));
         let longest = rules.filter(|(_, alias)| address.starts_with(*alias)).max_by_key(|(_, alias)| alias.len());
         longest.map_or(address.to_owned(), |(full, alias)| format!("{full}{}", &address[alias.len()..]))
     }
@@ -105,7 +130,13 @@ pub fn pass_on(command: &mut Command, entries: &[(String, String)]) {
 }
 
 /// Makes a signed commit in the store.
-pub fn commit_signed(store: &Path, settings: &Settings, people: [&Person; 2], objects: &[String], message: &str) -> Result<String> {
+pub fn commit_signed(
+    store: &Path,
+    settings: &Settings,
+    people: [&Person; 2],
+    objects: &[String],
+    message: &str,
+) -> Result<String> {
     let mut command = super::in_store(store);
     command.current_dir(&settings.folder).args(["commit-tree", "-S"]).args(objects);
     pass_on(&mut command, &settings.for_signing());

@@ -20,7 +20,11 @@ impl<'a> Listing<'a> {
     }
 
     pub fn revision(top: &'a Path, revision: &str) -> Result<Listing<'a>> {
-        Ok(Listing::parse(top, &run(inheriting(top).args(["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision]))?, 2))
+        Ok(Listing::parse(
+            top,
+            &run(inheriting(top).args(["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision]))?,
+            2,
+        ))
     }
 
     fn parse(top: &'a Path, output: &str, object_field: usize) -> Listing<'a> {
@@ -44,7 +48,9 @@ impl<'a> Listing<'a> {
             rest = body.get(size + 1..)?;
             Some(&body[..size]).filter(|_| size as u64 <= MAX_FILE_BYTES)
         };
-        let file = |(path, _): (&str, _)| Ok((path.to_owned(), Blob::new(next().ok_or_else(|| Error::UnsafeTree(path.to_owned()))?)));
+        let file = |(path, _): (&str, _)| {
+            Ok((path.to_owned(), Blob::new(next().ok_or_else(|| Error::UnsafeTree(path.to_owned()))?)))
+        };
         wanted.into_iter().map(file).collect()
     }
 }

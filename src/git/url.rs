@@ -8,11 +8,15 @@ fn parts(url: &str) -> Option<(&str, Option<&str>, &str, &str)> {
         Some(("file", _)) => return None,
         Some((scheme, rest)) => {
             // A password may hold a slash, so the path starts after the login.
-            let login_end = rest.rfind('@').filter(|at| !rest[..*at].contains('/') || rest[..*at].contains(':')).unwrap_or(0);
+            let login_end =
+                rest.rfind('@').filter(|at| !rest[..*at].contains('/') || rest[..*at].contains(':')).unwrap_or(0);
             let (authority, path) = rest.split_at(rest[login_end..].find('/').map_or(rest.len(), |at| login_end + at));
             (scheme, authority, path)
         }
-        None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\'])).map(|(host, path)| ("ssh", host, path))?,
+        None => url
+            .split_once(':')
+            .filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']))
+            .map(|(host, path)| ("ssh", host, path))?,
     };
     let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
     Some((scheme, login, host, path))
@@ -39,7 +43,8 @@ fn bare_path(path: &str) -> &str {
 pub fn normalise(url: &str) -> String {
     match parts(url) {
         Some((_, _, host, path)) => {
-            let host = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(host, _)| host);
+            let host =
+                host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(host, _)| host);
             format!("{host}/{}", bare_path(path).trim_start_matches('/')).to_lowercase()
         }
         None => bare_path(url.strip_prefix("file://").unwrap_or(url)).to_owned(),
@@ -49,7 +54,11 @@ pub fn normalise(url: &str) -> String {
 /// The repository's page on its forge.
 pub fn web_page(url: &str) -> Option<String> {
     let (scheme, _, host, path) = parts(url)?;
-    let site = if scheme.starts_with("http") { format!("{scheme}://{host}") } else { format!("https://{}", host.split(':').next()?) };
+    let site = if scheme.starts_with("http") {
+        format!("{scheme}://{host}")
+    } else {
+        format!("https://{}", host.split(':').next()?)
+    };
     Some(format!("{site}/{}", bare_path(path).trim_start_matches('/')))
 }
 
@@ -85,6 +94,9 @@ mod tests {
     #[test]
     fn credentials_are_taken_out() {
         assert_eq!(redact("at 'https://me:p@ss@example.com/a/': 403"), "at 'https://example.com/a/': 403");
-        assert_eq!(redact("https://t0ken@example.com/a ssh://git:pw@example.com/a"), "https://example.com/a ssh://git@example.com/a");
+        assert_eq!(
+            redact("https://t0ken@example.com/a ssh://git:pw@example.com/a"),
+            "https://example.com/a ssh://git@example.com/a"
+        );
     }
 }

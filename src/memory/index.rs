@@ -15,7 +15,7 @@ pub struct Placed {
 }
 
 fn anchor(link: &Link) -> String {
- short_hash(link.target())
+    short_hash(link.target())
 }
 
 /// The chosen blocks of `index`, each with its place.

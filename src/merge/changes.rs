@@ -19,6 +19,20 @@ pub enum Action {
     Restored,
 }
 
+impl Action {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Action::Added => "add",
+            Action::Changed => "change",
+            Action::Merged => "merge",
+            Action::Renamed => "rename",
+            Action::Deleted => "delete",
+            Action::Archived => "archive",
+            Action::Restored => "restore",
+        }
+    }
+}
+
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
@@ -48,7 +62,13 @@ pub fn between(old: &Memory, new: &Memory) -> Vec<Change> {
     let by_path = |records: Vec<archive::Record>| -> BTreeMap<String, String> {
         let paths = |record: &archive::Record| -> Vec<(String, String)> {
             let own = record.line.iter().map(|_| &record.path).filter(|path| !path.is_empty());
-            record.files.iter().map(|(path, _)| path).chain(own).map(|path| (path.clone(), record.reason.clone())).collect()
+            record
+                .files
+                .iter()
+                .map(|(path, _)| path)
+                .chain(own)
+                .map(|path| (path.clone(), record.reason.clone()))
+                .collect()
         };
         records.iter().flat_map(paths).collect()
     };

@@ -22,6 +22,11 @@ pub use trees::{merge_memory, merge_path};
 
 use crate::memory::{Blob, Document};
 
+/// For each block of `new`, the block of `old` that it was.
+pub fn origins(old: &Document, new: &Document) -> Vec<Option<usize>> {
+    nodes::origins(&nodes::Version::new(old), &nodes::Version::new(new))
+}
+
 /// The side that changed, if at most one did or both agree.
 fn three_way<T: PartialEq>(base: T, x: T, y: T) -> Option<T> {
     if x == base || x == y { Some(y) } else { (y == base).then_some(x) }

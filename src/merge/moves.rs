@@ -1,12 +1,16 @@
 //! Lets an edit to the index follow text that the other side moved out to a topic file.
 
-use super::nodes::{Version, origins};
+use super::origins;
 use crate::memory::tree::{changed, is_markdown};
-use crate::memory::{Block, Document, Tree};
+use crate::memory::{Blob, Block, Document, Frontmatter, Tree};
 use std::collections::BTreeSet;
 
 /// The frontmatter key that marks a file as text that was moved out of an index.
 pub const MOVED_FROM: &str = "movedFrom";
+
+pub fn is_moved_text(file: &Blob) -> bool {
+    Frontmatter::of(&file.lossy()).field(MOVED_FROM).is_some()
+}
 
 /// Makes in `base` and `other` each move that `mover` made.
 pub fn follow(base: &mut Tree, mover: &Tree, other: &mut Tree, index_name: &str) {
@@ -43,15 +47,14 @@ pub fn follow(base: &mut Tree, mover: &Tree, other: &mut Tree, index_name: &str)
 
 /// The blocks of the old index that are now in `file`, and no longer in the index.
 fn moved_blocks(old: &Document, index: &Document, file: &Document) -> BTreeSet<usize> {
-    let old = Version::new(old);
-    let found_in = |document| origins(&old, &Version::new(document)).into_iter().flatten().collect::<BTreeSet<_>>();
+    let found_in = |document| origins(old, document).into_iter().flatten().collect::<BTreeSet<_>>();
     &found_in(file) - &found_in(index)
 }
 
 /// What became of `moved` in `edited`, with the notes that were added among it.
 fn descendants(old: &Document, edited: &Document, moved: &BTreeSet<usize>) -> BTreeSet<usize> {
     let (mut positions, mut is_inside) = (BTreeSet::new(), false);
-    for (position, origin) in origins(&Version::new(old), &Version::new(edited)).into_iter().enumerate() {
+    for (position, origin) in origins(old, edited).into_iter().enumerate() {
         let block = &edited.blocks[position];
         if block.link.is_none() {
             is_inside = origin.map_or(is_inside && block.level().is_none(), |origin| moved.contains(&origin));

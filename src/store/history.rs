@@ -73,7 +73,8 @@ impl Store {
         let mut trees = [Tree::new(), Tree::new()];
         for delta in diff.deltas() {
             for (tree, file) in trees.iter_mut().zip([delta.old_file(), delta.new_file()]) {
-                if let Some(path) = file.path_bytes().filter(|_| file.exists() && file.mode() != git2::FileMode::Commit) {
+                if let Some(path) = file.path_bytes().filter(|_| file.exists() && file.mode() != git2::FileMode::Commit)
+                {
                     tree.insert(String::from_utf8_lossy(path).into_owned(), self.blob(id(file.id())));
                 }
             }

@@ -67,7 +67,9 @@ impl Store {
         disk::create_private_dir(folder)?;
         let draft = tempfile::tempdir_in(folder).at(folder)?;
         let mut options = git2::RepositoryInitOptions::new();
-        let repo = Repository::init_opts(draft.path(), options.bare(true).external_template(false).initial_head("main")).map_err(unwritten)?;
+        let repo =
+            Repository::init_opts(draft.path(), options.bare(true).external_template(false).initial_head("main"))
+                .map_err(unwritten)?;
         // Only a purge may drop objects: the journal of a sync names some that no ref does.
         repo.config().and_then(|mut config| config.set_str("gc.pruneExpire", "never")).map_err(unwritten)?;
         drop(repo);
@@ -125,7 +127,9 @@ impl Store {
             let path = [prefix, &name].concat();
             let is_sound = entry.name().is_ok() && is_safe(&name) && !name.contains('/') && files.len() < MAX_FILES;
             match entry.filemode() {
-                FOLDER_MODE if is_sound && prefix.matches('/').count() < MAX_DEPTH => self.list(&self.tree(id(entry.id()))?, &(path + "/"), files)?,
+                FOLDER_MODE if is_sound && prefix.matches('/').count() < MAX_DEPTH => {
+                    self.list(&self.tree(id(entry.id()))?, &(path + "/"), files)?
+                }
                 mode if is_sound && mode & !0o111 == FILE_MODE => files.push((path, self.blob(id(entry.id())))),
                 _ => return Err(Error::UnsafeTree(path)),
             }
@@ -162,7 +166,8 @@ impl Store {
         for group in files.chunk_by(|a, b| a.0.contains('/') && folder_of(a.0) == folder_of(b.0)) {
             let (path, blob) = group[0];
             let name = path.split('/').next().unwrap_or(path);
-            let before = old.as_ref().and_then(|old| old.get_name(name)).map(|entry| (entry.filemode(), id(entry.id())));
+            let before =
+                old.as_ref().and_then(|old| old.get_name(name)).map(|entry| (entry.filemode(), id(entry.id())));
             let (mode, object) = if name == path {
                 if before.is_none_or(|(_, object)| object != blob.id()) {
                     self.write_blob(blob)?;
@@ -170,7 +175,8 @@ impl Store {
                 (before.map(|(mode, _)| mode).filter(|mode| *mode == FILE_MODE | 0o111).unwrap_or(FILE_MODE), blob.id())
             } else {
                 let inside: Vec<_> = group.iter().map(|(path, blob)| (&path[name.len() + 1..], *blob)).collect();
-                let old = before.filter(|(mode, _)| *mode == FOLDER_MODE).map(|(_, object)| self.tree(object)).transpose()?;
+                let old =
+                    before.filter(|(mode, _)| *mode == FOLDER_MODE).map(|(_, object)| self.tree(object)).transpose()?;
                 (FOLDER_MODE, self.write_folder(&inside, old)?)
             };
             content.extend_from_slice(format!("{mode:o} {name}\0").as_bytes());
@@ -184,8 +190,14 @@ impl Store {
 
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str, signers: &Signers) -> Result<Id> {
         let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
-        let line = |role: &str, person: &Person| format!("{role} {} <{}> {} +0000\n", person.name, person.email, signers.time.as_second().max(0));
-        let content = format!("tree {tree}\n{parents}{}{}\n{message}", line("author", &signers.author), line("committer", &signers.committer));
+        let line = |role: &str, person: &Person| {
+            format!("{role} {} <{}> {} +0000\n", person.name, person.email, signers.time.as_second().max(0))
+        };
+        let content = format!(
+            "tree {tree}\n{parents}{}{}\n{message}",
+            line("author", &signers.author),
+            line("committer", &signers.committer)
+        );
         self.write_object(ObjectType::Commit, content.as_bytes())
     }
 
@@ -205,7 +217,11 @@ impl Store {
     }
 
     pub fn set_ref(&self, name: &str, target: Id) -> Result<()> {
-        self.repo.reference(name, oid(target), true, "").map(drop).map_err(unwritten)
+        if upkeep::peek_ref(self.path(), name) != Some(target) {
+            self.repo.reference(name, oid(target), true, "").map_err(unwritten)?;
+            self.unflushed.borrow_mut().push(self.path().join(name));
+        }
+        Ok(())
     }
 
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Id)>> {
@@ -214,7 +230,9 @@ impl Store {
     }
 
     pub fn delete_refs(&self, prefix: &str) -> Result<()> {
-        let delete = |(name, _): &(String, Id)| self.repo.find_reference(name).and_then(|mut found| found.delete()).map_err(unwritten);
+        let delete = |(name, _): &(String, Id)| {
+            self.repo.find_reference(name).and_then(|mut found| found.delete()).map_err(unwritten)
+        };
         self.refs_under(prefix)?.iter().try_for_each(delete)
     }
 }
