@@ -48,7 +48,7 @@ pub enum Error {
     StoreWrite(String),
     #[error("the branch holds {0:?}, which is not a plain file with a safe name and size")]
     UnsafeTree(String),
-    #[error("{0} exists on the remote, and is not a memory branch")]
+    #[error("{0} exists on the remote, and is not a memory branch of this kind")]
     ForeignBranch(String),
     #[error("{branch} was {} on the remote, perhaps to purge something; nothing was sent or changed", if *deleted { "deleted" } else { "rewritten" })]
     Rewritten { branch: String, deleted: bool },

@@ -37,6 +37,10 @@ impl Limits {
         if self.unit == SizeUnit::Bytes { "bytes" } else { "characters" }
     }
 
+    pub fn usage(&self, now: Measure) -> String {
+        format!("{} of {} lines, {} of {} {}", now.lines, self.most.lines, now.size, self.most.size, self.unit_name())
+    }
+
     fn size(&self, text: &str) -> usize {
         if self.unit == SizeUnit::Bytes { text.len() } else { text.chars().map(char::len_utf16).sum() }
     }

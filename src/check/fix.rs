@@ -75,10 +75,11 @@ impl Fixes<'_> {
 }
 
 /// Turns archive records into lines of a plain file. Their topic files stay where they were.
-pub fn archive_beside(memory: &mut Memory) {
+/// Returns whether there were any.
+pub fn archive_beside(memory: &mut Memory) -> bool {
     let mut records = archive::records(&std::mem::take(&mut memory.meta));
     if records.is_empty() {
-        return;
+        return false;
     }
     records.sort_by(|a, b| a.path.cmp(&b.path));
     let old = memory.files.get(SIDE_ARCHIVE).map(Blob::lossy);
@@ -89,4 +90,5 @@ pub fn archive_beside(memory: &mut Memory) {
         memory.files.extend(record.files);
     }
     memory.files.insert(SIDE_ARCHIVE.to_owned(), file.to_blob());
+    true
 }

@@ -1,10 +1,13 @@
 //! Judges a memory directory, and heals what can be healed.
 
 pub mod fix;
+pub mod folders;
 mod rules;
 pub mod secrets;
+mod team;
 
-pub use rules::{check, check_instructions, check_text};
+pub use rules::{check, check_file, check_instructions, check_text};
+pub use team::check_team;
 
 use serde::Serialize;
 

@@ -48,6 +48,14 @@ pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
     findings
 }
 
+/// A topic file by itself.
+pub fn check_file(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
+    check_text(path, blob, policy)
+        .into_iter()
+        .chain(frontmatter_finding(path, blob).filter(|_| is_markdown(path)))
+        .collect()
+}
+
 /// What can be wrong with any one file.
 pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
     let (text, mut findings) = (blob.lossy(), Vec::new());
@@ -122,8 +130,8 @@ fn conflict_marker(text: &str) -> Option<usize> {
 
 fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Finding> {
     let (caps, loaded) = (Limits::caps(policy), Loaded::of(&blob.lossy()));
-    let (now, most) = (caps.measure(&loaded), caps.most);
-    let usage = format!("{} of {} lines, {} of {} {}", now.lines, most.lines, now.size, most.size, caps.unit_name());
+    let now = caps.measure(&loaded);
+    let usage = caps.usage(now);
     let Some(line) = caps.first_hidden_line(&loaded) else {
         let near = Finding::new(
             Rule::NearCap,

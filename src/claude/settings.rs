@@ -76,9 +76,7 @@ fn remove_others(hooks: &CstObject, event: Event, wanted: Option<&str>) -> bool 
     is_there
 }
 
-pub fn has_hooks(file: &Path) -> bool {
-    disk::read_text(file)
-        .ok()
-        .flatten()
-        .is_some_and(|text| text.contains("git-mem") && text.contains(" hook SessionStart"))
+pub fn has_hooks(file: &Path, event: Event) -> bool {
+    let command = format!(" hook {} ", event.name());
+    disk::read_text(file).ok().flatten().is_some_and(|text| text.contains("git-mem") && text.contains(&command))
 }

@@ -7,6 +7,9 @@ use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
+/// In a dedicated repo, each project's branch starts with this.
+pub const PROJECT_BRANCHES: &str = "mem/project/";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -73,6 +76,10 @@ impl Binding {
 
     pub fn url(&self, settings: &Settings) -> Option<String> {
         let agreed = self.remote.clone()?;
+        if self.kind == Kind::Team && self.team_remote.is_none() {
+            // Another machine may have written it down, and this one may use another protocol.
+            return Some(settings.remote_at(&agreed).map_or(agreed, |(_, url)| url));
+        }
         let current = self.remote_name.as_ref().and_then(|name| settings.remote_url(name));
         Some(current.filter(|url| git::url::normalise(url) == git::url::normalise(&agreed)).unwrap_or(agreed))
     }
@@ -101,6 +108,21 @@ impl Binding {
         GlobSet::new(
             globs.map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build()).collect::<Result<Vec<_>, _>>()?,
         )
+    }
+
+    /// The key of the team memory that appears inside this one.
+    pub fn team_key(&self) -> String {
+        format!("{}-team", self.key)
+    }
+
+    /// Whether it is a project's own memory, as opposed to one of the extras.
+    pub fn is_main(&self) -> bool {
+        matches!(self.kind, Kind::Project | Kind::Folder)
+    }
+
+    /// A binding for reading `dir`, which need not be set up.
+    pub fn loose(dir: &std::path::Path) -> Binding {
+        Binding { dir: dir.to_owned(), ..Binding::default() }
     }
 
     /// What to call it in a list.

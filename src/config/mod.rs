@@ -2,7 +2,7 @@
 
 mod binding;
 
-pub use binding::{Binding, Kind};
+pub use binding::{Binding, Kind, PROJECT_BRANCHES};
 
 use crate::claude::Claude;
 use crate::disk::{self, Lock};
@@ -74,6 +74,16 @@ pub enum Extra {
     Instructions,
 }
 
+/// A memory directory that was unlinked or not chosen. No default remote takes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unlinked {
+    pub dir: PathBuf,
+    /// What was private stays so if the directory is bound again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private: Vec<String>,
+}
+
 /// A dedicated repo that takes projects as they are opened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -84,6 +94,9 @@ pub struct DefaultRemote {
     pub patterns: Vec<String>,
     #[serde(default)]
     pub with: Vec<Extra>,
+    /// Whether a project that the repo holds is bound to it when it is first opened.
+    #[serde(default)]
+    pub adopt: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,19 +104,22 @@ pub struct DefaultRemote {
 pub struct Config {
     /// The name that commits give this machine, in place of its host name.
     pub machine: Option<String>,
-    /// Memory directories that were unlinked or not chosen. No default remote takes them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub excluded: Vec<PathBuf>,
     pub hooks: Hooks,
     #[serde(rename = "default", skip_serializing_if = "Vec::is_empty")]
     pub defaults: Vec<DefaultRemote>,
     #[serde(rename = "binding", skip_serializing_if = "Vec::is_empty")]
     pub bindings: Vec<Binding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unlinked: Vec<Unlinked>,
 }
 
 impl Config {
     pub fn path(machine: &Machine) -> PathBuf {
         machine.config_dir.join("config.toml")
+    }
+
+    pub fn unlinked(&self, dir: &Path) -> Option<&Unlinked> {
+        self.unlinked.iter().find(|unlinked| unlinked.dir == dir)
     }
 
     pub fn load(machine: &Machine) -> Result<Config> {

@@ -47,10 +47,14 @@ impl Project {
         }
     }
 
-    /// The files that git tracks.
-    pub fn tracked_files(checkout: &Path) -> Option<Vec<String>> {
+    /// The files under a folder that git tracks, or would.
+    pub fn files(checkout: &Path) -> Option<Vec<String>> {
         Some(
-            run(in_folder(checkout).args(["ls-files", "-z"])).ok()?.split_terminator('\0').map(str::to_owned).collect(),
+            run(in_folder(checkout).args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))
+                .ok()?
+                .split_terminator('\0')
+                .map(str::to_owned)
+                .collect(),
         )
     }
 }

@@ -131,10 +131,9 @@ impl GitRemote {
         if output.status.success() { Ok(output) } else { Err(classify(&words_of(&output))) }
     }
 
-    /// Every branch of the remote, with its tip.
-    pub fn branches(&self) -> Result<Vec<(String, String)>, RemoteError> {
+    pub fn branches(&self) -> Result<Vec<String>, RemoteError> {
         let output = self.run_checked(&["ls-remote", "--heads", "git-mem"].map(String::from))?;
-        let branch = |line: &str| line.split_once("\trefs/heads/").map(|(tip, name)| (name.to_owned(), tip.to_owned()));
+        let branch = |line: &str| line.split_once("\trefs/heads/").map(|(_, name)| name.to_owned());
         Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(branch).collect())
     }
 
@@ -182,6 +181,16 @@ impl Transport for GitRemote {
     fn push(&self, pushes: &[Push]) -> Result<Vec<Pushed>, RemoteError> {
         let (statuses, words) = self.push_raw(pushes.iter().flat_map(Push::arguments).collect())?;
         Ok(pushes.iter().map(|push| outcome(&statuses, &format!("refs/heads/{}", push.branch), &words)).collect())
+    }
+}
+
+impl Pushed {
+    /// For a push that is not tried again.
+    pub fn into_result(self) -> Result<(), RemoteError> {
+        match self {
+            Pushed::Landed => Ok(()),
+            Pushed::Raced(words) | Pushed::Rejected(words) => Err(RemoteError::Rejected(words)),
+        }
     }
 }
 

@@ -35,10 +35,14 @@ impl<'a> Listing<'a> {
         Listing { top, objects: output.split_terminator('\0').filter_map(entry).collect() }
     }
 
+    /// The objects under `prefix`, by their path inside it.
+    pub fn inside<'b>(&'b self, prefix: &'b str) -> impl Iterator<Item = (&'b str, &'b String)> {
+        self.objects.iter().filter_map(move |(path, object)| Some((path.strip_prefix(prefix)?, object)))
+    }
+
     /// The chosen files under `prefix`, by their path inside it.
     pub fn read(&self, prefix: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Tree> {
-        let inside = self.objects.iter().filter_map(|(path, object)| Some((path.strip_prefix(prefix)?, object)));
-        let wanted: Vec<_> = inside.filter(|(path, _)| is_wanted(path)).collect();
+        let wanted: Vec<_> = self.inside(prefix).filter(|(path, _)| is_wanted(path)).collect();
         let request: String = wanted.iter().flat_map(|(_, object)| [object, "\n"]).collect();
         let output = run_with_input(inheriting(self.top).args(["cat-file", "--batch"]), request.as_bytes())?;
         let mut rest = &output[..];

@@ -54,13 +54,6 @@ pub fn records_not_in(meta: &Tree, other: &Tree) -> Vec<Record> {
     new.filter_map(|path| Record::read(meta, id_of(path)?)).collect()
 }
 
-/// Each record that may be about `path`. Only those are read.
-pub fn records_about(meta: &Tree, path: &str) -> Vec<Record> {
-    let prefix = format!("{FOLDER}{}-", ascii_slug(stem(path)));
-    let near = meta.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix));
-    near.filter_map(|(key, _)| Record::read(meta, id_of(key)?)).filter(|record| record.path == path).collect()
-}
-
 impl Record {
     /// Named by its content: a reused file name overwrites nothing, and one eviction made twice is one record.
     pub fn new(path: &str, line: Option<Placed>, files: Vec<(String, Blob)>, reason: &str, stamp: &Stamp) -> Record {
@@ -194,6 +187,23 @@ pub fn take_entry(memory: &mut Memory, index_name: &str, path: &str, reason: &st
     if let Some(file) = memory.files.remove_entry(path) {
         Record::new(path, None, vec![file], reason, stamp).write(&mut memory.meta);
     }
+}
+
+/// Archives the text under a heading of the index, as one entry.
+pub fn take_section(memory: &mut Memory, index_name: &str, title: &str, reason: &str, stamp: &Stamp) {
+    let Some(mut index) = Document::editable(memory.files.get(index_name)) else { return };
+    let Some(start) = index.blocks.iter().position(|block| block.level().is_some() && block.title() == title) else {
+        return;
+    };
+    let end = start + 1 + index.blocks[start + 1..].iter().take_while(|block| block.level().is_none()).count();
+    let Some(first) = index.blocks[start + 1..end].first() else { return };
+    let text: String =
+        index.blocks[start + 1..end].iter().flat_map(|block| [block.gap.as_str(), &block.text]).collect();
+    let line = super::Block::new(first.kind, &text[first.gap.len()..]);
+    let placed = Placed { line, heading: Some(index.blocks[start].clone()), after: None };
+    Record::new(title, Some(placed), Vec::new(), reason, stamp).write(&mut memory.meta);
+    index::remove_lines(&mut index, &(start + 1..end).collect());
+    memory.files.insert(index_name.to_owned(), index.to_blob());
 }
 
 /// Archives text that was never a file or an index line of its own.

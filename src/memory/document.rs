@@ -141,11 +141,6 @@ impl Document {
         self.blocks.iter().map(start).collect()
     }
 
-    /// The nearest heading above the block at `position`.
-    pub fn heading_above(&self, position: usize) -> Option<&Block> {
-        self.blocks[..position].iter().rev().find(|block| block.level().is_some())
-    }
-
     /// Inserts a block, with the blank lines and line ends that its neighbours call for.
     pub fn insert(&mut self, position: usize, block: &Block) {
         let end = self.line_end();

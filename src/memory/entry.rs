@@ -33,3 +33,10 @@ pub fn description_of(document: &Document) -> String {
 pub fn pointer_to(path: &str, document: &Document) -> String {
     pointer::format(&title_of(path, &document.front), path, &description_of(document))
 }
+
+/// The words of what a file says, without the frontmatter keys that all files have.
+pub fn words_of(blob: &super::Blob) -> super::text::Words {
+    let text = blob.lossy();
+    let (front, body) = Frontmatter::split(&text);
+    super::text::Words::of(&format!("{} {body}", front.get("description").unwrap_or_default()))
+}

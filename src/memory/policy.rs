@@ -8,6 +8,10 @@ pub const FORMAT: u32 = 1;
 pub const FORMAT_PATH: &str = ".mem/format";
 pub const POLICY_PATH: &str = ".mem/policy.toml";
 pub const RECENT_PATH: &str = ".mem/recent";
+/// Present on a team branch, which has no index.
+pub const TEAM_PATH: &str = ".mem/team";
+/// A hash of the project's first commit, by which a fork finds this branch.
+pub const ROOT_PATH: &str = ".mem/root";
 /// This many of the entries last added or restored are the last to be evicted.
 pub const RECENT_ENTRIES: usize = 20;
 
@@ -123,6 +127,10 @@ impl Policy {
 
 pub fn stamp_format(meta: &mut Tree) {
     meta.entry(FORMAT_PATH.to_owned()).or_insert_with(|| Blob::new(format!("{FORMAT}\n")));
+}
+
+pub fn root_file(commit: &str) -> Blob {
+    Blob::new(super::text::short_hash(commit) + "\n")
 }
 
 /// The entries last added or restored, oldest first.

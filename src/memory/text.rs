@@ -1,6 +1,7 @@
 //! Comparing and naming text, in any script.
 
 use sha2::{Digest, Sha256};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The text with each run of whitespace as one space.
@@ -46,6 +47,19 @@ pub fn is_invisible(c: char) -> bool {
         || matches!(c, '\u{ad}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
             | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}'
             | '\u{e0000}'..='\u{e01ef}')
+}
+
+/// The line and the first character in `text` that a reviewer would not see.
+/// Joiners are part of emoji and of several scripts, so they count only beside ASCII.
+pub fn find_invisible(text: &str) -> Option<(usize, char)> {
+    let is_joining = |at: usize, c: char| {
+        let is_other_script = |neighbour: Option<char>| neighbour.is_some_and(|c| !c.is_ascii() && !is_invisible(c));
+        matches!(c, '\u{200c}' | '\u{200d}')
+            && is_other_script(text[..at].chars().next_back())
+            && is_other_script(text[at..].chars().nth(1))
+    };
+    let (at, c) = text.char_indices().find(|(at, c)| is_invisible(*c) && !is_joining(*at, *c))?;
+    Some((text[..at].matches('\n').count() + 1, c))
 }
 
 /// Chinese, Japanese and Korean, where spaces do not mark every word.
@@ -98,6 +112,34 @@ impl Words {
     /// From 0, for no word in common, to 1.
     pub fn likeness(&self, other: &Words) -> f64 {
         2.0 * self.shared(other) / (self.0.len() + other.0.len()).max(1) as f64
+    }
+
+    /// The share of these words that `other` has too.
+    pub fn share_in(&self, other: &Words) -> f64 {
+        self.shared(other) / self.0.len().max(1) as f64
+    }
+
+    /// The pairs of texts that are at least this alike. Only texts that share a rare word are compared.
+    pub fn alike_pairs(texts: &[Words], least: f64) -> Vec<(usize, usize)> {
+        let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
+        for (at, words) in texts.iter().enumerate() {
+            words.0.iter().for_each(|word| holders.entry(*word).or_default().push(at));
+        }
+        let pairs = |(at, words): (usize, &Words)| {
+            let mut shared: Vec<&Vec<usize>> =
+                words.0.iter().map(|word| &holders[word]).filter(|all| all.len() > 1).collect();
+            shared.sort_by_key(|all| all.len());
+            let near: BTreeSet<usize> = shared
+                .into_iter()
+                .take(8)
+                .flat_map(|all| all.iter().copied().filter(|other| *other > at).take(20))
+                .collect();
+            near.into_iter()
+                .filter(|other| words.likeness(&texts[*other]) >= least)
+                .map(|other| (at, other))
+                .collect::<Vec<_>>()
+        };
+        texts.iter().enumerate().flat_map(pairs).collect()
     }
 
     /// As `likeness`, but a text that only grew or shrank still scores well.

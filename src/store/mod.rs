@@ -121,6 +121,13 @@ impl Store {
         Ok(files.into_iter().collect())
     }
 
+    /// Only the files under one top folder of a commit.
+    pub fn read_folder(&self, commit: Id, name: &str) -> Result<Tree> {
+        let (mut files, folder) = (Vec::new(), self.tree(commit)?.get_name(name).map(|entry| id(entry.id())));
+        folder.map_or(Ok(()), |folder| self.list(&self.tree(folder)?, &format!("{name}/"), &mut files))?;
+        Ok(files.into_iter().collect())
+    }
+
     fn list(&self, tree: &git2::Tree, prefix: &str, files: &mut Vec<(String, Blob)>) -> Result<()> {
         for entry in tree {
             let name = String::from_utf8_lossy(entry.name_bytes());

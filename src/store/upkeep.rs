@@ -47,6 +47,15 @@ pub fn peek_ref(store: &Path, name: &str) -> Option<crate::memory::Id> {
     std::fs::read_to_string(store.join(name)).ok()?.trim().to_owned().try_into().ok()
 }
 
+/// The damaged stores that were set aside earlier.
+pub fn set_aside_stores(store: &Path) -> Vec<std::path::PathBuf> {
+    let beside = store.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    beside
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("damaged-"))
+        .map(|entry| entry.path())
+        .collect()
+}
+
 pub fn set_aside(store: &Path, time: jiff::Timestamp) -> Result<std::path::PathBuf> {
     let aside = store.with_file_name(format!("damaged-{}.git", time.as_millisecond()));
     std::fs::rename(store, &aside).at(store).map(|()| aside)

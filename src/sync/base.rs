@@ -27,10 +27,9 @@ pub fn infer(store: &Store, tip: Id, local: &Tree, remote: &Tree, index_name: &s
             );
         }
         if past.contains_key(index_name) && written.contains_key(index_name) {
-            let is_moved = |blob: &&Blob| {
-                blob.lossy().contains(MOVED_FROM) && Document::view(Some(blob)).front.get(MOVED_FROM).is_some()
-            };
-            versions.extend(written.values().filter(|blob| is_moved_text(blob)).map(|blob| (index_name.to_owned(), blob.clone())));
+            versions.extend(
+                written.values().filter(|blob| is_moved_text(blob)).map(|blob| (index_name.to_owned(), blob.clone())),
+            );
         }
         for (path, blob) in versions.into_iter().chain(written) {
             past.get_mut(path.as_str()).into_iter().for_each(|known| known.push(blob.clone()));

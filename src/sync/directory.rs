@@ -76,7 +76,7 @@ fn unreadable(path: &str, cause: &io::Error) -> Held {
     Held::new(Hold::Unreadable, path, format!("cannot be read: {cause}"), "it counts as unchanged until it can be")
 }
 
-fn read_file(path: &Path) -> io::Result<(Metadata, Id, Vec<u8>)> {
+pub fn read_file(path: &Path) -> io::Result<(Metadata, Id, Vec<u8>)> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     if metadata.len() > MAX_FILE_BYTES {

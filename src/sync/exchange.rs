@@ -5,10 +5,10 @@ use super::plan::{self, Plan, Rules};
 use super::snapshot::Snapshot;
 use super::state::{Settled, ref_name};
 use super::{Reach, Session, base, message, pause, step};
-use crate::config::Kind;
+use crate::config::{Kind, PROJECT_BRANCHES};
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{Push, Pushed, Transport};
-use crate::memory::policy::FORMAT_PATH;
+use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
 use crate::memory::tree::{changed, is_hidden, is_markdown};
 use crate::memory::{INDEX, Id, Memory, Policy, Tree, archive};
 use crate::store::upkeep;
@@ -28,8 +28,6 @@ const STANDSTILLS: u32 = 4;
 pub(super) struct Round {
     /// The commit that the snapshot descends from.
     base: Option<Id>,
-    /// Files of the base that are known better, such as the version that a merged proposal held.
-    known_bases: Tree,
     remote: Option<Id>,
     /// The snapshot's memory. Each attempt starts from it, whatever an earlier one journaled.
     local: Option<Memory>,
@@ -89,7 +87,7 @@ pub fn run(mut open: Vec<&mut Session>, remote: Option<&dyn Transport>) {
 }
 
 impl Session<'_> {
-    fn fetched_ref(&self) -> String {
+    pub(super) fn fetched_ref(&self) -> String {
         ref_name(&self.binding.key, "fetched")
     }
 
@@ -169,8 +167,11 @@ impl Session<'_> {
         let is_notes = || {
             remote.files.contains_key(INDEX) || remote.whole().keys().all(|path| is_hidden(path) || is_markdown(path))
         };
-        if !remote.meta.contains_key(FORMAT_PATH)
-            && (self.binding.remote_name.is_some() && !remote.files.is_empty() || !is_notes())
+        let is_other_kind =
+            *remote != Memory::default() && remote.meta.contains_key(TEAM_PATH) != (self.binding.kind == Kind::Team);
+        if is_other_kind
+            || !remote.meta.contains_key(FORMAT_PATH)
+                && (self.binding.remote_name.is_some() && !remote.files.is_empty() || !is_notes())
         {
             return Err(Error::ForeignBranch(self.binding.branch.clone()));
         }
@@ -186,20 +187,13 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Takes `content` for what `path` was when the local version and the branch's last agreed.
-    pub fn set_base(&mut self, path: &str, content: Id) -> Result<()> {
-        let blob = self.store()?.blob(content);
-        self.round.known_bases.insert(path.to_owned(), blob);
-        Ok(())
-    }
-
     pub(super) fn plan(&mut self) -> Result<Rc<Plan>> {
         if let Some(plan) = &self.round.plan {
             return Ok(Rc::clone(plan));
         }
         let local = self.round.local.clone().map_or_else(|| self.local(), Ok)?;
         let (store, remote) = (self.store()?, self.memory_at(self.round.remote)?);
-        let mut base = match (self.round.base, self.round.remote) {
+        let base = match (self.round.base, self.round.remote) {
             (None, Some(tip)) => Memory {
                 files: base::infer(&store, tip, &local.files, &remote.files, &Policy::read(&remote.meta)?.index)?,
                 meta: Tree::new(),
@@ -207,11 +201,6 @@ impl Session<'_> {
             (base, tip) if base == tip => remote.clone(),
             (base, _) => self.memory_at(base)?,
         };
-        for (path, blob) in &self.round.known_bases {
-            if remote.files.get(path) != base.files.get(path) {
-                base.files.insert(path.clone(), blob.clone());
-            }
-        }
         self.round.local = Some(local.clone());
         let (published, ever_deleted) = (remote.files.clone(), OnceCell::<BTreeSet<String>>::new());
         let history = || {
@@ -230,6 +219,12 @@ impl Session<'_> {
                 published.contains_key(path) || ever_deleted.get_or_init(|| history().collect()).contains(path)
             },
             may_evict: self.round.may_evict != Some(false),
+            starts_empty: matches!(self.binding.kind, Kind::Project | Kind::Folder),
+            root_commit: self
+                .binding
+                .root_commit
+                .as_deref()
+                .filter(|_| self.binding.branch.starts_with(PROJECT_BRANCHES)),
         };
         let plan = match self.binding.kind {
             Kind::Team => plan::team(base, local, remote, &rules.stamp)?,
@@ -278,7 +273,7 @@ impl Session<'_> {
             self.machine,
         );
         let tree = self.store()?.write_tree(&plan.publish.whole(), self.state.local)?;
-        self.publishable_commit(tree, self.round.remote.as_slice(), &text)
+        self.publishable_commit(tree, self.round.remote.as_slice(), &text, &self.signers())
     }
 
     fn prepare_push(&mut self) -> Result<Option<Push>> {
@@ -359,7 +354,7 @@ impl Session<'_> {
             .snapshot
             .as_ref()
             .is_some_and(|now| now.local == plan.local && changed(&now.actual.files, &now.local.files).is_empty());
-        if is_sent && is_quiet && self.round.may_evict != Some(false) && self.state.tip.is_some() {
+        if is_sent && is_quiet && self.round.may_evict != Some(false) {
             let (content, times) = (self.listing.content_hash(&self.binding), self.listing.times);
             self.state.settled = Some(Settled {
                 content,

@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 pub const MACHINE_TRAILER: &str = "Machine";
 pub const MERGED_TRAILER: &str = "Merged";
 const MOST_LISTED: usize = 200;
+/// A longer name is cut short in a subject.
+pub const LONGEST_NAME: usize = 40;
 
 pub fn signers(settings: &Settings, machine: &Machine) -> Signers {
     let person = |role| settings.person(role, &machine.name);
@@ -31,7 +33,8 @@ pub fn subject(changes: &[Change]) -> String {
     let mut by_action: BTreeMap<Action, Vec<&str>> = BTreeMap::new();
     changes.iter().for_each(|change| by_action.entry(change.action).or_default().push(&change.path));
     let part = |(action, paths): (&Action, &Vec<&str>)| {
-        let what = if let [path] = paths[..] { shorten(&inert(path), 40) } else { format!("{} files", paths.len()) };
+        let what =
+            if let [path] = paths[..] { shorten(&inert(path), LONGEST_NAME) } else { format!("{} files", paths.len()) };
         format!("{} {what}", action.verb())
     };
     let text = by_action.iter().map(part).collect::<Vec<_>>().join(", ");

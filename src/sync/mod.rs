@@ -9,6 +9,7 @@ pub mod outcome;
 mod plan;
 mod rebuild;
 mod report;
+pub mod rewrite;
 mod session;
 #[cfg(test)]
 mod simulation;
@@ -20,7 +21,6 @@ mod writeback;
 pub use holds::{Held, Hold};
 pub use report::Report;
 pub use session::Session;
-pub use snapshot::record_aside;
 pub use writeback::discard_staged;
 
 use crate::caps::Moved;
@@ -51,6 +51,8 @@ pub struct Options<'a> {
     pub accept_rewrite: bool,
     /// No one can answer a prompt, so git gets this long and may not ask.
     pub unattended: Option<Duration>,
+    /// Leaves alone each remote that refused the last login, since repeated bad logins can lock an account.
+    pub spares_refused_logins: bool,
     /// How long to wait for the client's consolidation.
     pub patience: Duration,
     /// Asked before the first eviction ever made here.
@@ -123,7 +125,13 @@ fn run(
     order.sort_by_key(|at| &bindings[*at].key);
     let open = |at: usize| {
         store_lock.as_ref().map_err(|error| Error::StoreWrite(error.to_string()))?;
-        let mut session = Session::open(machine, &bindings[at], options)?;
+        let is_spared =
+            options.spares_refused_logins && outcome::Outcome::load(machine, &bindings[at].key).login_refused;
+        let mut session = Session::open(
+            machine,
+            &bindings[at],
+            if is_spared { Options { reach: Reach::Local, ..options } } else { options },
+        )?;
         before_plan(&mut session).map(|()| session)
     };
     let tick = |_: &_| options.progress.into_iter().for_each(|progress| progress());
@@ -131,7 +139,7 @@ fn run(
 
     let mut groups: Vec<(Option<GitRemote>, Vec<&mut Session>)> = Vec::new();
     for session in opened.iter_mut().filter_map(|(_, session)| session.as_mut().ok()) {
-        let remote = session.git_remote().filter(|_| options.reach != Reach::Local);
+        let remote = session.git_remote().filter(|_| session.options.reach != Reach::Local);
         match groups.iter_mut().find(|(known, _)| *known == remote) {
             Some((_, group)) => group.push(session),
             None => groups.push((remote, vec![session])),
@@ -162,4 +170,37 @@ pub fn edit<T>(
         (None, Some(value)) => Ok((value, report)),
         (error, _) => Err(error.unwrap_or(Error::Cancelled)),
     }
+}
+
+/// Commits what the directory holds to the local history, and does nothing else. It waits for no sync.
+pub fn snapshot(machine: &Machine, binding: &Binding) -> Result<()> {
+    let _store_lock = enter_store(machine)?;
+    match Lock::if_free(&machine.lock_path(&binding.key))? {
+        Some(lock) => Session::with_lock(machine, binding, Options::default(), lock)?.save(),
+        None => snapshot::record_aside(machine, binding),
+    }
+}
+
+/// Whether a sync may have something to send. It trusts file times, and reads no memory file.
+pub fn may_have_changes(machine: &Machine, binding: &Binding) -> bool {
+    let is_settled = |state: state::State| {
+        let has_same_times =
+            state.settled.is_some_and(|settled| directory::times(binding).is_ok_and(|times| times == settled.times));
+        has_same_times && state.swaps.iter().all(writeback::is_untouched)
+    };
+    !state::State::load(machine, &binding.key).is_ok_and(is_settled)
+}
+
+/// Changes the state of a binding outside a sync.
+pub fn update_state(
+    machine: &Machine,
+    key: &str,
+    change: impl FnOnce(&mut state::State, &Store) -> Result<()>,
+) -> Result<()> {
+    let (_store_lock, lock) = (enter_store(machine)?, Lock::exclusive(&machine.lock_path(key))?);
+    let (mut state, store) = (state::State::load(machine, key)?, Store::open(&machine.store_path())?);
+    state.settled = None;
+    change(&mut state, &store)?;
+    store.flush()?;
+    state.save(machine, key, &lock)
 }

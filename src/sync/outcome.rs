@@ -10,7 +10,6 @@ pub struct Outcome {
     /// When the remote was last reached, in seconds since 1970.
     pub synced: Option<i64>,
     pub failure: Option<String>,
-    /// Hooks stop trying, since repeated bad logins can lock an account.
     pub login_refused: bool,
 }
 
@@ -24,8 +23,9 @@ impl Outcome {
     }
 
     /// Written in place and padded: truncating a file makes some file systems flush it, on every idle sync.
-    pub(super) fn save(&self, machine: &Machine, key: &str) {
+    pub fn save(&self, machine: &Machine, key: &str) {
         let write = || {
+            let _ = std::fs::create_dir(super::state::folder(&machine.store_path()));
             let mut file =
                 std::fs::File::options().create(true).write(true).truncate(false).open(path(machine, key))?;
             let mut text = serde_json::to_vec(self)?;

@@ -20,6 +20,9 @@ pub struct Rules<'a> {
     pub removed_by_rewrite: &'a BTreeSet<String>,
     pub was_deleted: &'a dyn Fn(&str) -> bool,
     pub may_evict: bool,
+    /// Whether a memory with no files gets a branch.
+    pub starts_empty: bool,
+    pub root_commit: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -44,7 +47,12 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
     let index_name = Policy::read(&remote.meta)?.index;
     let mut merged = merge_memory(&base, &before, &remote, &index_name, &rules.stamp);
     let policy = Policy::read(&merged.meta)?;
-    policy::stamp_format(&mut merged.meta);
+    if rules.starts_empty || !merged.files.is_empty() {
+        policy::stamp_format(&mut merged.meta);
+    }
+    if let Some(commit) = rules.root_commit {
+        merged.meta.entry(policy::ROOT_PATH.to_owned()).or_insert_with(|| policy::root_file(commit));
+    }
 
     let mut holds = Holds::new(rules.private, &merged);
     holds.check_outgoing(&merged, &remote, &policy);

@@ -77,8 +77,13 @@ impl Plan {
     /// The index lines that either side removed by hand, other than those of files that went too.
     fn removed_lines(&self) -> usize {
         let [old, new] = [&self.base, &self.merged].map(|memory| memory.files.get(&self.policy.index));
-        
-        let has_moves = || changed(&self.base.files, &self.merged.files).iter().filter_map(|path| self.merged.files.get(*path)).any(is_moved_text);
+
+        let has_moves = || {
+            changed(&self.base.files, &self.merged.files)
+                .iter()
+                .filter_map(|path| self.merged.files.get(*path))
+                .any(is_moved_text)
+        };
         if old.is_none() || old == new || self.held.iter().any(|held| held.path == self.policy.index) || has_moves() {
             return 0;
         }

@@ -41,7 +41,6 @@ impl<'a> Session<'a> {
     /// Waits its turn, then reads the directory.
     pub(super) fn open(machine: &'a Machine, binding: &Binding, options: Options<'a>) -> Result<Session<'a>> {
         let lock = Lock::exclusive(&machine.lock_path(&binding.key))?;
-        upkeep::remove_stale_locks(&machine.store_path().join(ref_name(&binding.key, "")), 8, &lock);
         let started = Instant::now();
         while let Some(process) = consolidation::running_in(&binding.dir) {
             if started.elapsed() > options.patience {
@@ -49,6 +48,16 @@ impl<'a> Session<'a> {
             }
             std::thread::sleep(Duration::from_millis(100));
         }
+        Session::with_lock(machine, binding, options, lock)
+    }
+
+    pub(super) fn with_lock(
+        machine: &'a Machine,
+        binding: &Binding,
+        options: Options<'a>,
+        lock: Lock,
+    ) -> Result<Session<'a>> {
+        upkeep::remove_stale_locks(&machine.store_path().join(ref_name(&binding.key, "")), 8, &lock);
         let mut session = Session::start(machine, binding, options, Some(lock))?;
         let is_settled = session
             .state
@@ -149,10 +158,10 @@ impl<'a> Session<'a> {
     }
 
     /// Makes a commit that can be pushed: signed, if the project signs.
-    pub fn publishable_commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
-        let (store, signers) = (self.store()?, self.signers());
+    pub fn publishable_commit(&self, tree: Id, parents: &[Id], message: &str, signers: &Signers) -> Result<Id> {
+        let store = self.store()?;
         if !self.settings.signs_commits() || self.binding.remote.is_none() {
-            return store.commit(tree, parents, message, &signers);
+            return store.commit(tree, parents, message, signers);
         }
         let objects: Vec<String> =
             parents.iter().map(|parent| format!("-p{parent}")).chain([tree.to_string()]).collect();
@@ -184,6 +193,12 @@ impl<'a> Session<'a> {
 
     pub(super) fn note_change(&mut self) {
         self.state.last_change = self.state.local.map(|after| [self.before.unwrap_or(after), after]);
+    }
+
+    /// The files that may leave this machine.
+    pub fn publishable(&mut self) -> Result<Memory> {
+        let plan = self.plan()?;
+        Ok(if plan.is_team { plan.merged.clone() } else { plan.publish.clone() })
     }
 
     /// What a sync would do if the branch were as it was last seen.

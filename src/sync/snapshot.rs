@@ -178,7 +178,13 @@ impl Session<'_> {
         // Text leaves its old place before it reaches its new one, or after a crash both copies could be edited.
         // Other files come before the index that points to them.
         let index = Policy::read(&snapshot.local.meta)?.index;
-        paths.sort_by_cached_key(|path| (new.contains_key(*path), !old.contains_key(*path) && new.get(*path).is_some_and(is_moved_text), *path == index));
+        paths.sort_by_cached_key(|path| {
+            (
+                new.contains_key(*path),
+                !old.contains_key(*path) && new.get(*path).is_some_and(is_moved_text),
+                *path == index,
+            )
+        });
         paths.iter().filter_map(|path| new.get(*path)).for_each(|blob| _ = blob.bytes());
         self.store()?.verify_reads()?;
         let folder = writeback::staging_folder(self.machine, &self.binding)?;
@@ -200,8 +206,7 @@ impl Session<'_> {
 }
 
 /// Keeps what the directory holds now under a ref of its own, for when a sync has the binding's lock.
-pub fn record_aside(machine: &Machine, binding: &Binding) -> Result<()> {
-    let _store_lock = super::enter_store(machine)?;
+pub(super) fn record_aside(machine: &Machine, binding: &Binding) -> Result<()> {
     let (store, state) = (Store::open(&machine.store_path())?, State::load(machine, &binding.key)?);
     let mut files = state.local.map(|local| store.read_tree(local)).transpose()?.unwrap_or_default();
     files.extend(Listing::read(binding)?.files);

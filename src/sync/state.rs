@@ -4,8 +4,9 @@ use super::holds::Held;
 use crate::config::Machine;
 use crate::disk::{self, Lock};
 use crate::error::{Error, Result};
-use crate::memory::Id;
 use crate::memory::policy::{FORMAT, PolicyError, TeamSource};
+use crate::memory::{Id, Tree};
+use crate::store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -100,6 +101,11 @@ impl State {
             .flatten()
             .filter_map(|file| file.file_name().into_string().ok());
         names.filter_map(|name| Some(name.strip_suffix(".json").filter(|key| !key.contains('.'))?.to_owned())).collect()
+    }
+
+    /// `.mem/` as it is on this machine, without a look at the directory.
+    pub fn read_meta(&self, machine: &Machine) -> Result<Tree> {
+        self.local.map_or(Ok(Tree::new()), |local| Store::open(&machine.store_path())?.read_folder(local, ".mem"))
     }
 
     /// Drops the base, and keeps the local history.

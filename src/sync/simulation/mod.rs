@@ -97,8 +97,16 @@ impl Fleet {
             session.into_report()
         });
         if let Some(report) = &report {
-            let names = |changes: &[crate::merge::changes::Change]| changes.iter().map(|change| format!("{} {}", change.action, change.path)).collect::<Vec<_>>();
-            let line = format!("{n}: received {:?}, sent {:?}, unsent {:?}, merged {:?}", names(&report.received), names(&report.sent), names(&report.unsent), report.merged);
+            let names = |changes: &[crate::merge::changes::Change]| {
+                changes.iter().map(|change| format!("{} {}", change.action, change.path)).collect::<Vec<_>>()
+            };
+            let line = format!(
+                "{n}: received {:?}, sent {:?}, unsent {:?}, merged {:?}",
+                names(&report.received),
+                names(&report.sent),
+                names(&report.unsent),
+                report.merged
+            );
             self.ledger.borrow_mut().log.push(line);
         }
         if report.is_none() && self.bug != Bug::None {

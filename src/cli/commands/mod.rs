@@ -1,0 +1,111 @@
+//! One file for each command. Its doc comments are its help, its man page and its entry in the reference.
+
+mod archive;
+mod background;
+mod blame;
+mod check;
+mod complete;
+mod diff;
+mod doctor;
+pub mod hook;
+mod hooks;
+mod init;
+mod init_all;
+mod log;
+mod manual;
+mod merge_file;
+mod path;
+mod pin;
+mod policy;
+mod private;
+mod purge;
+mod resolve;
+mod restore;
+mod search;
+mod share;
+mod show;
+mod status;
+mod sync;
+mod team;
+mod tidy;
+mod undo;
+mod unlink;
+mod watch;
+
+use super::Context;
+use crate::error::{Exit, Result};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Init(init::Init),
+    Sync(sync::Sync),
+    Status(status::Status),
+    Path(path::Path),
+    Resolve(resolve::Resolve),
+    Watch(watch::Watch),
+    Check(check::Check),
+    Archive(archive::Archive),
+    Restore(restore::Restore),
+    Pin(pin::Pin),
+    Unpin(pin::Unpin),
+    Policy(policy::PolicyCommand),
+    Private(private::Private),
+    Purge(purge::Purge),
+    Log(log::Log),
+    Diff(diff::Diff),
+    Show(show::Show),
+    Blame(blame::Blame),
+    Undo(undo::Undo),
+    Search(search::Search),
+    Tidy(tidy::Tidy),
+    Team(team::Team),
+    Share(share::Share),
+    Hooks(hooks::Hooks),
+    Manual(manual::Manual),
+    Doctor(doctor::Doctor),
+    Unlink(unlink::Unlink),
+    MergeFile(merge_file::MergeFile),
+    Hook(hook::Hook),
+    #[command(hide = true)]
+    Background(background::Background),
+    #[command(hide = true)]
+    Complete(complete::Complete),
+}
+
+impl Command {
+    pub fn run(self, cx: &Context) -> Result<Exit> {
+        match self {
+            Command::Init(command) => command.run(cx),
+            Command::Sync(command) => command.run(cx),
+            Command::Status(command) => command.run(cx),
+            Command::Path(command) => command.run(cx),
+            Command::Resolve(command) => command.run(cx),
+            Command::Watch(command) => command.run(cx),
+            Command::Check(command) => command.run(cx),
+            Command::Archive(command) => command.run(cx),
+            Command::Restore(command) => command.run(cx),
+            Command::Pin(command) => command.run(cx),
+            Command::Unpin(command) => command.run(cx),
+            Command::Policy(command) => command.run(cx),
+            Command::Private(command) => command.run(cx),
+            Command::Purge(command) => command.run(cx),
+            Command::Log(command) => command.run(cx),
+            Command::Diff(command) => command.run(cx),
+            Command::Show(command) => command.run(cx),
+            Command::Blame(command) => command.run(cx),
+            Command::Undo(command) => command.run(cx),
+            Command::Search(command) => command.run(cx),
+            Command::Tidy(command) => command.run(cx),
+            Command::Team(command) => command.run(cx),
+            Command::Share(command) => command.run(cx),
+            Command::Hooks(command) => command.run(cx),
+            Command::Manual(command) => command.run(cx),
+            Command::Doctor(command) => command.run(cx),
+            Command::Unlink(command) => command.run(cx),
+            Command::MergeFile(command) => command.run(cx),
+            Command::Hook(command) => command.run(cx),
+            Command::Background(command) => command.run(cx),
+            Command::Complete(command) => command.run(cx),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use crate::cli::Context;
+use crate::error::{Error, Exit, Result};
+use crate::history::names::{Fit, Names};
+use crate::history::restore::{self, Found};
+use crate::history::{self};
+use crate::memory::{Blob, INDEX, TEAM_FOLDER};
+use crate::search::Item;
+
+/// Print a live, archived, deleted or team entry
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git mem show use-pnpm\n  git mem show MEMORY.md --at yesterday")]
+pub struct Show {
+    /// The entry to print
+    #[arg(value_name = "ENTRY", add = super::complete::entries())]
+    entry: String,
+    /// The version in this revision, or at this date
+    #[arg(long, value_name = "REV")]
+    at: Option<String>,
+}
+
+impl Show {
+    pub fn run(self, cx: &Context) -> Result<Exit> {
+        let (path, state, content) = match self.read(cx, &self.entry) {
+            Err(error @ Error::NoSuchEntry { .. }) => {
+                let Ok((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)) else { return Err(error) };
+                let path = format!(
+                    "{TEAM_FOLDER}/{}",
+                    Names::live(&team.local()?.files, INDEX).find(&self.entry, Fit::Part)?.ok_or(error)?
+                );
+                self.read(cx, &path).map(|(_, _, content)| (path, "team", content))?
+            }
+            read => read?,
+        };
+        if !cx.out.json(&serde_json::json!({ "path": path, "state": state, "content": content.lossy() })) {
+            if ["archived", "deleted"].contains(&state) && !cx.out.is_quiet() {
+                crate::cli::output::problem(&format!(
+                    "{path} is {state}. To get it back: git mem restore {}",
+                    crate::error::quoted(&path)
+                ));
+            }
+            cx.out.page();
+            cx.out.verbatim(content.bytes());
+        }
+        Ok(Exit::Done)
+    }
+
+    fn read(&self, cx: &Context, given: &str) -> Result<(String, &'static str, Blob)> {
+        let (mut session, name) = cx.look_up(Some(given))?;
+        let (memory, name) = (session.local()?, name.unwrap_or_else(|| INDEX.to_owned()));
+        let (path, state, content) = match &self.at {
+            Some(at) => {
+                let (then, path, _) =
+                    restore::version_at(&session, &memory, &name, history::revision(&session, at, true)?)?;
+                (path.clone(), "earlier", then.files[&path].clone())
+            }
+            None => match restore::find(&session, &memory, &name, false, Fit::Part)? {
+                Found::Live(path, content) => (path, "live", content),
+                Found::Archived(record) => (record.path.clone(), "archived", Item::archived(&record).content),
+                Found::Deleted(event) => (event.change.path, "deleted", event.content.unwrap_or_else(|| Blob::new(""))),
+            },
+        };
+        content.bytes();
+        session.store()?.verify_reads().map(|()| (path, state, content))
+    }
+}

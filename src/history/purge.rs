@@ -1,0 +1,109 @@
+//! Removes an entry from all history: its file under every name, its index lines, its records and its name.
+
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::memory::archive::{self, Record};
+use crate::memory::policy::{self, RECENT_PATH};
+use crate::memory::tree::{file_name, is_markdown};
+use crate::memory::{Blob, Block, Document, Id, Kind, Memory, Policy, index};
+use crate::sync::rewrite::{self, Scrub};
+use crate::sync::{self, Options, Reach, Session, message};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+
+pub struct Purge {
+    pub paths: BTreeSet<String>,
+    index_name: String,
+    /// Each version of a file is in many commits, and is scrubbed once. `None` if it needs no change.
+    scrubbed: RefCell<HashMap<(Id, bool), Option<Blob>>>,
+}
+
+impl Purge {
+    pub fn new(paths: BTreeSet<String>, index_name: String) -> Purge {
+        Purge { paths, index_name, scrubbed: RefCell::default() }
+    }
+
+    fn names_it(&self, block: &Block) -> bool {
+        index::named_by(block).iter().any(|name| self.paths.iter().any(|path| path == name || file_name(path) == name))
+    }
+
+    fn without_lines(&self, blob: &Blob, is_index: bool) -> Option<Blob> {
+        let scrub = || {
+            let mut document = Document { bom: blob.has_bom(), ..Document::view(Some(blob)) };
+            let count = document.blocks.len();
+            document.remove(|_, block| {
+                (is_index || block.link.is_some() || block.kind == Kind::Comment) && self.names_it(block)
+            });
+            (document.blocks.len() < count).then(|| document.to_blob())
+        };
+        self.scrubbed.borrow_mut().entry((blob.id(), is_index)).or_insert_with(scrub).clone()
+    }
+
+    /// Returns whether the branch held the entry. With `keeps_file` it stays in the directory.
+    pub fn run(&self, machine: &Machine, binding: &Binding, keeps_file: bool) -> Result<bool> {
+        let was_published = Cell::new(false);
+        let on_branch = |session: &mut Session| {
+            was_published.set(session.rewrite_branch(self)?);
+            session.edit("Purge", |memory, _| {
+                let files = memory.files.clone();
+                self.memory(memory);
+                if keeps_file {
+                    memory.files = files;
+                }
+                Ok(())
+            })
+        };
+        let in_store = |session: &mut Session| if keeps_file { Ok(()) } else { session.rewrite_local(self) };
+        for step in [&on_branch as &dyn Fn(&mut Session) -> Result<()>, &in_store] {
+            let options = Options { reach: Reach::Local, ..Options::default() };
+            sync::sync_with(machine, std::slice::from_ref(binding), options, step)
+                .remove(0)
+                .error
+                .map_or(Ok(()), Err)?;
+        }
+        rewrite::drop_unreachable(machine).map(|()| was_published.get())
+    }
+}
+
+impl Scrub for Purge {
+    fn memory(&self, memory: &mut Memory) {
+        memory.files.retain(|path, _| !self.paths.contains(path));
+        for (path, blob) in memory.files.iter_mut().filter(|(path, _)| is_markdown(path)) {
+            self.without_lines(blob, *path == self.index_name).into_iter().for_each(|scrubbed| *blob = scrubbed);
+        }
+        for record in archive::records(&memory.meta) {
+            let has_line = record.line.as_ref().is_some_and(|placed| self.names_it(&placed.line));
+            if has_line
+                || self.paths.contains(&record.path)
+                || record.files.iter().any(|(path, _)| self.paths.contains(path))
+            {
+                record.delete(&mut memory.meta);
+                // A line can link several files, and the others stay archived.
+                let is_other = |(path, _): &(String, Blob)| !self.paths.contains(path) && record.line.is_some();
+                for file in record.files.iter().cloned().filter(is_other) {
+                    let stamp = archive::Stamp {
+                        time: record.date.parse().unwrap_or_default(),
+                        machine: record.machine.clone(),
+                    };
+                    Record::new(&file.0.clone(), None, vec![file], &record.reason, &stamp).write(&mut memory.meta);
+                }
+            }
+        }
+        let mut recent = policy::recent(memory.meta.get(RECENT_PATH));
+        if recent.extract_if(.., |path| self.paths.contains(path)).count() > 0 {
+            memory.meta.insert(RECENT_PATH.to_owned(), policy::recent_file(&recent));
+        }
+        if let Some(policy) = Policy::read(&memory.meta).ok().filter(|policy| !policy.pins.is_disjoint(&self.paths)) {
+            Policy { pins: &policy.pins - &self.paths, ..policy }.write(&mut memory.meta);
+        }
+    }
+
+    fn message(&self, text: &str) -> String {
+        let spellings = self
+            .paths
+            .iter()
+            .map(|path| message::inert(path))
+            .flat_map(|name| [crate::memory::text::shorten(&name, message::LONGEST_NAME), name]);
+        spellings.fold(text.to_owned(), |text, name| text.replace(&format!(" {name}"), " (purged)"))
+    }
+}

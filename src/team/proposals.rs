@@ -1,0 +1,171 @@
+//! The proposals that this machine has open, and how it learns that one was merged.
+
+use crate::config::{Binding, Machine};
+use crate::disk::{self, Lock};
+use crate::error::{Error, Result};
+use crate::memory::document::same_in_essence;
+use crate::memory::text::Words;
+use crate::memory::tree::{changed, set};
+use crate::memory::{Blob, Id, Memory, Policy, Tree, archive, entry};
+use crate::merge::merge_path;
+use crate::sync::{self, Report, Session};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+pub const TRAILER: &str = "Proposal";
+/// How much of a proposal's wording shows that a reworded file is still that proposal.
+const RECOGNISABLE: f64 = 0.45;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proposal {
+    pub branch: String,
+    pub commit: Id,
+    /// The team's tip when it was last shared.
+    pub base: Id,
+    pub title: String,
+    pub url: Option<String>,
+    pub files: Vec<Shared>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shared {
+    pub path: String,
+    pub is_personal: bool,
+    /// The local file at the time, and what was made of it.
+    pub original: Option<Id>,
+    pub sent: Option<Id>,
+}
+
+/// A merged proposal, with the files of it that the team really has.
+pub struct Merged {
+    pub proposal: Proposal,
+    taken: Vec<Shared>,
+}
+
+fn path(machine: &Machine, team_key: &str) -> PathBuf {
+    sync::state::folder(&machine.store_path()).join(format!("{team_key}.proposals.json"))
+}
+
+pub fn load(machine: &Machine, team_key: &str) -> Vec<Proposal> {
+    std::fs::read(path(machine, team_key))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
+}
+
+pub fn update(machine: &Machine, team_key: &str, change: impl FnOnce(&mut Vec<Proposal>)) -> Result<()> {
+    let _lock = Lock::exclusive(&machine.lock_path("proposals"))?;
+    let mut proposals = load(machine, team_key);
+    change(&mut proposals);
+    disk::replace(
+        &path(machine, team_key),
+        serde_json::to_vec(&proposals).map_err(|error| Error::StoreWrite(error.to_string()))?,
+    )
+}
+
+pub fn close(machine: &Machine, team_key: &str, is_closed: impl Fn(&Proposal) -> bool) -> Result<()> {
+    update(machine, team_key, |proposals| proposals.retain(|proposal| !is_closed(proposal)))
+}
+
+/// Whether the team's files show a proposed change, perhaps reworded or under another name.
+fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
+    let Some(sent) = sent else { return !now.contains_key(path) };
+    match before.get(path) {
+        Some(old) => now.get(path).filter(|new| *new != old).is_some_and(|new| {
+            let lines_added = |to: &Blob, from: &Blob| {
+                to.lossy().lines().filter(|line| !from.lossy().contains(line.trim())).collect::<Vec<_>>().join("\n")
+            };
+            let mut merged = Tree::from([(path.to_owned(), new.clone())]);
+            merge_path(&mut merged, path, Some(old), Some(sent));
+            // Rewording an edit keeps most of the words that it brought in.
+            let known = old.lossy().to_lowercase();
+            let brought = lines_added(sent, old)
+                .split_whitespace()
+                .filter(|word| !known.contains(&word.to_lowercase()))
+                .collect::<Vec<_>>()
+                .join(" ");
+            same_in_essence(merged.get(path), Some(new))
+                || Words::of(&brought).share_in(&Words::of(&lines_added(new, old))) >= 0.6
+        }),
+        None => changed(before, now).into_iter().filter(|other| !before.contains_key(*other)).any(|other| {
+            let description = |blob: &Blob| crate::memory::Frontmatter::of(&blob.lossy()).get("description");
+            let likeness = entry::words_of(sent).likeness(&entry::words_of(&now[other]));
+            if other == path {
+                likeness >= RECOGNISABLE || description(sent) == description(&now[other])
+            } else {
+                likeness >= 0.9
+            }
+        }),
+    }
+}
+
+/// A merge commit shows in ancestry. A squash or a rebase shows in a commit's message or author, or else in the text.
+fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> {
+    let (store, Some(tip)) = (session.store()?, session.state.tip.filter(|tip| *tip != proposal.base)) else {
+        return Ok(None);
+    };
+    let (before, now) = (session.memory_at(Some(proposal.base))?.files, session.memory_at(Some(tip))?.files);
+    let own_email = session.signers().author.email;
+    let is_ours = |commit: &crate::store::history::Commit| {
+        commit.trailers(TRAILER).any(|branch| branch == proposal.branch)
+            || (commit.email == own_email && commit.message.starts_with(&proposal.title))
+    };
+    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit)
+        || store.commits_since(proposal.base, tip)?.iter().flatten().any(is_ours);
+    let is_taken = |file: &&Shared| {
+        (is_named && now.get(&file.path) != before.get(&file.path))
+            || shows(file.sent.map(|sent| store.blob(sent)).as_ref(), &file.path, &before, &now)
+    };
+    let taken: Vec<Shared> = proposal.files.iter().filter(is_taken).cloned().collect();
+    Ok((is_named || !taken.is_empty()).then_some(Merged { proposal, taken }))
+}
+
+/// Finds the merged proposals, and lets the team's version replace each local edit that one of them carried.
+/// `earlier` is what `team-memory/` held before this sync.
+pub(super) fn settle(machine: &Machine, team: &Binding, earlier: &Tree, report: &mut Report) -> Result<Vec<Merged>> {
+    let session = Session::look(machine, team)?;
+    let found: Vec<Option<Merged>> =
+        load(machine, &team.key).into_iter().map(|proposal| find_merged(&session, proposal)).collect::<Result<_>>()?;
+    let merged: Vec<Merged> = found.into_iter().flatten().collect();
+    let edits: Vec<&Shared> = merged.iter().flat_map(|merged| &merged.taken).filter(|file| !file.is_personal).collect();
+    if !edits.is_empty() {
+        let received = session.memory_at(session.state.local)?.files;
+        let replace = |memory: &mut Memory, session: &Session| {
+            let (store, published) = (session.store()?, session.memory_at(session.state.tip)?.files);
+            for file in &edits {
+                let mut right = published.clone();
+                merge_path(
+                    &mut right,
+                    &file.path,
+                    file.original.map(|id| store.blob(id)).as_ref(),
+                    earlier.get(&file.path),
+                );
+                merge_path(&mut right, &file.path, received.get(&file.path), memory.files.get(&file.path));
+                set(&mut memory.files, &file.path, right.get(&file.path));
+            }
+            Ok(())
+        };
+        let (_, after) = sync::edit(machine, team, "Take the team's version", replace)?;
+        (report.unsent, report.disagreements) = (after.unsent, after.disagreements);
+    }
+    Ok(merged)
+}
+
+/// Archives each personal copy that the team now has, unless it has changed since or is pinned.
+pub(super) fn archive_copies(session: &mut Session, merged: &[Merged]) -> Result<Vec<String>> {
+    session.edit("Take the team's version", |memory, session| {
+        let (store, policy) = (session.store()?, Policy::read(&memory.meta)?);
+        let is_unchanged = |file: &&Shared| {
+            same_in_essence(file.original.map(|id| store.blob(id)).as_ref(), memory.files.get(&file.path))
+        };
+        let copies = merged
+            .iter()
+            .flat_map(|merged| &merged.taken)
+            .filter(|file| file.is_personal && !policy.pins.contains(&file.path));
+        let paths: Vec<String> = copies.filter(is_unchanged).map(|file| file.path.clone()).collect();
+        paths.iter().for_each(|path| {
+            archive::take_entry(memory, &policy.index, path, "the team has it now", &session.machine.stamp())
+        });
+        Ok(paths)
+    })
+}
