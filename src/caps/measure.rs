@@ -1,4 +1,4 @@
-//! The one measure of an index. `tests/client.rs` holds it against the published client.
+//! The one measure of an index. `tests/e2e/client.rs` holds it against the published client.
 
 use crate::memory::policy::SizeUnit;
 use crate::memory::{Blob, Policy};

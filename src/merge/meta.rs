@@ -59,8 +59,9 @@ fn merge_set(values: [Option<&toml::Value>; 3]) -> toml::Value {
 
 fn merge_recent([base, x, y]: [Vec<String>; 3]) -> Blob {
     let mut list = base.clone();
+    list.retain(|path| x.contains(path) && y.contains(path));
     for path in x.iter().chain(&y) {
-        if !list.contains(path) {
+        if !list.contains(path) && !base.contains(path) {
             list.push(path.clone());
         }
     }

@@ -27,7 +27,10 @@ pub struct Query {
 }
 
 pub fn stem_of(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into_owned()
+    let stem = |word: &str| Stemmer::create(Algorithm::English).stem(word).into_owned();
+    let first = stem(&word.to_lowercase());
+    // The stemmer takes `rebalancing` to `rebalanc`, but `rebalance` to `rebal`.
+    if first.ends_with("nc") { stem(&format!("{first}e")) } else { first }
 }
 
 /// Whether a part of an identifier starts at `at`, as in `retryCount`, `HTTPServer` or `sha256`.

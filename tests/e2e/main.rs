@@ -1,0 +1,22 @@
+//! End-to-end tests: the real program, real git and real files, on scratch machines.
+//!
+//! Those that need a server or another program are ignored. `.ci/run` installs what they need, and runs them.
+#![cfg(unix)]
+
+mod caps;
+mod client;
+mod faults;
+mod forge;
+mod git_hooks;
+mod history;
+mod privacy;
+mod servers;
+mod setup;
+mod shell;
+mod stress;
+mod sync;
+mod team;
+mod terminal;
+mod transport;
+mod unattended;
+mod world;
