@@ -58,14 +58,15 @@ impl Claude {
         self.config_dir.join("settings.json")
     }
 
-    /// `root` is the main checkout, and `checkout` the worktree that the agent was started in.
-    pub fn locate(&self, root: &Path, checkout: &Path) -> Location {
+    /// `root` is the main checkout, and `start` the folder that the agent is started in.
+    /// The client reads the shared settings file of that very folder, and not of the checkout above it.
+    pub fn locate(&self, root: &Path, start: &Path) -> Location {
         let in_project = |folder: &Path, name: &str| (folder.join(".claude").join(name), true);
         let candidates = [
             (PathBuf::from(MANAGED_SETTINGS), false),
-            in_project(checkout, "settings.local.json"),
             in_project(root, "settings.local.json"),
-            in_project(checkout, "settings.json"),
+            in_project(start, "settings.local.json"),
+            in_project(start, "settings.json"),
             (self.user_settings(), false),
         ];
         let choice = candidates.into_iter().find_map(|(file, is_project)| {

@@ -60,7 +60,8 @@ fn merge_pointer(base: Option<&Block>, x: &Block, y: &Block) -> Option<String> {
 fn merge_hook(kind: Kind, base: Option<&str>, x: &str, y: &str) -> Option<String> {
     let (shorter, longer) = if x.len() < y.len() { (x, y) } else { (y, x) };
     let Some(base) = base.filter(|base| !base.is_empty()) else {
-        return longer.starts_with(shorter).then(|| longer.to_owned());
+        let [a, b] = [x, y].map(|hook| Block::new(Kind::Paragraph, hook));
+        return (longer.starts_with(shorter) || sentences::one_contains_other(&a, &b)).then(|| longer.to_owned());
     };
     match sentences::merge(Kind::Paragraph, base, x, y) {
         Outcome::Joined(hook, notes) if notes.is_empty() && kind != Kind::Row => Some(hook.trim_end().to_owned()),

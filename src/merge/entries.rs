@@ -1,5 +1,6 @@
 //! Keeps an entry whole, its pointer with its file, where one side removed it and the other did not.
 
+use super::renames::renames;
 use crate::memory::archive::{self, Record, Stamp};
 use crate::memory::document::same_in_essence;
 use crate::memory::tree::changed;
@@ -42,14 +43,23 @@ fn contested(base: &Memory, side: &Memory, other: &Memory, index_name: &str) -> 
     let [before, ours, theirs] = [base, side, other].map(|memory| lines_of(memory, index_name));
     let pins = Policy::read(&other.meta).map(|policy| policy.pins).unwrap_or_default();
     let old_pins = Policy::read(&base.meta).map(|policy| policy.pins).unwrap_or_default();
+    // An entry may have been renamed before it was evicted, and the other side knows it by its old name.
+    let unevicted = records.iter().flat_map(|record| record.files.clone()).chain(side.files.clone()).collect();
+    let old_names: BTreeMap<String, String> =
+        renames(&base.files, &unevicted).into_iter().map(|(old, new)| (new, old)).collect();
+    let old_name = |path: &String| old_names.get(path).unwrap_or(path).clone();
     records.retain(|record| {
-        let path = &record.path;
+        let (path, known_as) = (&record.path, &old_name(&record.path));
         let is_gone = !ours.contains_key(path) && record.files.iter().all(|(path, _)| !side.files.contains_key(path));
         let has_own_file = record.files.iter().any(|(file, _)| file == path);
         let is_entry = has_own_file || (record.line.is_some() && before.contains_key(path));
-        let is_touched = before.get(path) != theirs.get(path)
-            || (pins.contains(path) && !old_pins.contains(path))
-            || record.files.iter().any(|(path, _)| !same_in_essence(base.files.get(path), other.files.get(path)));
+        let is_touched = before.get(known_as) != theirs.get(known_as)
+            || (pins.contains(known_as) && !old_pins.contains(known_as))
+            || record
+                .files
+                .iter()
+                .map(|(path, _)| old_name(path))
+                .any(|path| !same_in_essence(base.files.get(&path), other.files.get(&path)));
         is_gone && is_entry && is_touched && Record::read(&other.meta, &record.id).is_none()
     });
     records
@@ -71,7 +81,9 @@ pub fn outlive_deletes(base: &Memory, deleter: &mut Memory, keeper: &mut Memory,
     let is_rewrite = reworded > 1 && reworded * 2 > before.len();
     let (mut stays, mut goes) = (BTreeSet::new(), BTreeSet::new());
     for path in deleted {
-        if !same_in_essence(base.files.get(&path), keeper.files.get(&path)) || (is_reworded(&path) && !is_rewrite) {
+        if !same_in_essence(base.files.get(&path), keeper.files.get(&path))
+            || (is_reworded(&path) && before.contains_key(&path) && !is_rewrite)
+        {
             deleter.files.insert(path.clone(), base.files[&path].clone());
             stays.insert(path);
         } else if is_reworded(&path) {

@@ -96,7 +96,7 @@ pub fn propose(
     request: &Request,
     cwd: &Path,
 ) -> Result<Binding> {
-    let location = machine.claude.locate(&project.root, git::project::checkout_of(cwd));
+    let location = machine.claude.locate(&project.root, cwd);
     let dir = request.dir.clone().unwrap_or(location.dir.clone());
     let existing = config.bindings.iter().find(|binding| binding.dir == dir && binding.is_main());
     if request.dir.is_none() && existing.is_none() {

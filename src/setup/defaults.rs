@@ -3,7 +3,7 @@
 use super::bind::{self, Request};
 use crate::config::{Binding, Config, DefaultRemote, Extra, Kind, Machine};
 use crate::error::{Error, Result};
-use crate::git::project::{Project, checkout_of};
+use crate::git::project::Project;
 use crate::git::{self, GitRemote, Settings};
 use globset::{GlobBuilder, GlobMatcher};
 use std::path::{Path, PathBuf};
@@ -47,9 +47,7 @@ pub fn adopt(
     }
     let project = Project::discover(cwd)?;
     // A folder's name alone is too little to trust notes to.
-    if project.shared_id().is_none()
-        || config.unlinked(&machine.claude.locate(&project.root, checkout_of(cwd)).dir).is_some()
-    {
+    if project.shared_id().is_none() || config.unlinked(&machine.claude.locate(&project.root, cwd).dir).is_some() {
         return Ok(None);
     }
     let (origin, defaults) = (project.origin(), config.defaults.iter().filter(|default| default.adopt));
@@ -91,7 +89,7 @@ pub fn projects_with_memory(machine: &Machine) -> Vec<Found> {
         let owns = |folder: &PathBuf| {
             folder.is_dir()
                 && Project::discover(folder)
-                    .is_ok_and(|project| machine.claude.locate(&project.root, checkout_of(folder)).dir == dir)
+                    .is_ok_and(|project| machine.claude.locate(&project.root, folder).dir == dir)
         };
         Found { folder: folders.into_iter().map(|folder| crate::disk::real_path(&folder)).find(owns), dir }
     };

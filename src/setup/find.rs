@@ -13,7 +13,10 @@ pub fn by_path(machine: &Machine, config: &Config, folder: &Path) -> Vec<Binding
     let holds_folder = |binding: &Binding| binding.kind != Kind::Instructions && folder.starts_with(&binding.dir);
     let is_of_project = |binding: &Binding| {
         (binding.root == checkout || binding.worktrees.iter().any(|worktree| worktree == checkout))
-            && (binding.kind != Kind::Project || machine.claude.locate(&binding.root, checkout).dir == binding.dir)
+            && (binding.kind != Kind::Project
+                || [folder, checkout]
+                    .iter()
+                    .any(|start| machine.claude.locate(&binding.root, start).dir == binding.dir))
     };
     let mut found: Vec<Binding> =
         config.bindings.iter().filter(|binding| holds_folder(binding) || is_of_project(binding)).cloned().collect();

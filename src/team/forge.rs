@@ -103,6 +103,8 @@ impl PullRequest<'_> {
             .iter()
             .find(|(.., signs)| signs.iter().any(|sign| words.contains(sign)))
             .map(|(forge, ..)| *forge));
+        // A push that changes nothing gets no answer, but only Gitea has such pages.
+        let forge = forge.or(self.url.filter(|page| page.contains("/pulls/")).map(|_| Forge::Gitea));
         let pushed = answer.and_then(|(statuses, words)| {
             outcome(&statuses, &format!("refs/heads/{}", push.branch), &words).into_result()
         });

@@ -1,6 +1,6 @@
 use crate::cli::Context;
 use crate::error::{Exit, Result};
-use crate::git::project::{Project, checkout_of};
+use crate::git::Project;
 
 /// Print the memory directory of this project
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Path {}
 pub fn memory_dir(cx: &Context) -> Result<std::path::PathBuf> {
     match cx.bindings()?.into_iter().next() {
         Some(binding) => Ok(binding.dir),
-        None => Ok(cx.machine.claude.locate(&Project::discover(&cx.cwd)?.root, checkout_of(&cx.cwd)).dir),
+        None => Ok(cx.machine.claude.locate(&Project::discover(&cx.cwd)?.root, &cx.cwd).dir),
     }
 }
 

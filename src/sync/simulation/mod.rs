@@ -202,10 +202,9 @@ fn failure(seed: u64, bug: Bug) -> Option<String> {
 fn nothing_is_lost_revived_or_doubled() {
     let range = std::env::var("SEEDS").unwrap_or("0..12".into());
     let (first, end) = range.split_once("..").unwrap();
-    let failures: Vec<String> =
-        (first.parse().unwrap()..end.parse().unwrap()).filter_map(|seed| failure(seed, Bug::None)).collect();
-    let summary: Vec<&str> = failures.iter().filter_map(|failure| failure.lines().next()).collect();
-    assert!(failures.is_empty(), "{}\n{}", summary.join("\n"), failures[0]);
+    let failures = (first.parse().unwrap()..end.parse().unwrap()).filter_map(|seed| failure(seed, Bug::None));
+    let failures: Vec<String> = failures.inspect(|failure| eprintln!("{}", failure.lines().next().unwrap())).collect();
+    assert!(failures.is_empty(), "{}", failures[0]);
 }
 
 #[test]
