@@ -117,7 +117,7 @@ impl Error {
             Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => {
                 "run `git mem doctor` to check this machine's set-up"
             }
-            Error::ForeignBranch(_) => "choose another with `git mem init --branch NAME`",
+            Error::ForeignBranch(_) => "run `git mem init` or `git mem team join` with another --branch",
             Error::Rewritten { deleted: true, .. } => {
                 "`git mem sync --accept-rewrite` keeps only what was not yet sent, and removes the rest here too; \
                  to publish all of it again, run `git mem unlink` and then `git mem init`"

@@ -112,8 +112,8 @@ fn long_merges(scratch: &Scratch) {
             let line = |n: usize| {
                 format!(
                     "- {} {}\n",
-                    if n % 2 == 0 { format!("[T](t{n}.md) — hook") } else { format!("note n{n} on a{n}") },
-                    if (n + 1) % step == 0 { side } else { "plain" }
+                    if n.is_multiple_of(2) { format!("[T](t{n}.md) — hook") } else { format!("note n{n} on a{n}") },
+                    if (n + 1).is_multiple_of(step) { side } else { "plain" }
                 )
             };
             std::fs::write(machine.project.join(format!("{side}.md")), (0..lines).map(line).collect::<String>())

@@ -4,7 +4,7 @@ use super::Limits;
 use crate::memory::text::shorten;
 use crate::memory::{Document, INDEX, Policy, TEAM_FOLDER, Tree, entry, pointer};
 
-const HEADING: &str = "# Team memory\n\n";
+pub const HEADING: &str = "# Team memory\n\n";
 
 /// The path of the team index, from the personal one.
 pub fn path() -> String {

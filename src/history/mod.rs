@@ -6,7 +6,7 @@ pub mod purge;
 pub mod restore;
 
 use crate::error::{Error, Result};
-use crate::memory::{Blob, Id, Memory, Policy};
+use crate::memory::{Blob, Frontmatter, Id, Memory, Policy};
 use crate::merge::changes::{self, Action, Change};
 use crate::store::history::Commit;
 use crate::sync::Session;
@@ -158,33 +158,21 @@ pub fn deleted(session: &Session, live: &Memory) -> Result<BTreeMap<String, Even
     Ok(found)
 }
 
-/// The notes that were once written in the index itself and stand nowhere now, with the time that they went.
-pub fn deleted_notes(session: &Session, live: &Memory) -> Result<Vec<(String, Blob, String)>> {
-    let (store, index) = (session.store()?, Policy::read(&live.meta)?.index);
-    let whole = live.whole();
-    let mut known: HashSet<String> = whole
-        .values()
-        .flat_map(|blob| blob.lossy().lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>())
-        .collect();
-    let mut notes = Vec::new();
-    for commit in store.line_from(session.state.tip) {
-        let commit = commit?;
-        let [old, _] = store.changes_in(&commit)?;
-        let text = old.get(&index).map(Blob::lossy).unwrap_or_default();
-        let is_note = |line: &&str| !line.starts_with(['#', '<']) && crate::memory::pointer::pointer_in(line).is_none();
-        let gone: Vec<&str> = text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !known.contains(*line))
-            .filter(is_note)
-            .collect();
-        known.extend(gone.iter().map(|line| line.to_string()));
-        notes.extend(
-            (!gone.is_empty())
-                .then(|| (index.clone(), Blob::new(format!("\n{}\n", gone.join("\n"))), commit.time.to_string())),
-        );
-    }
-    Ok(notes)
+/// The lines that live files once had and that stand nowhere now, each set with its file and the time of its version.
+pub fn overwritten(session: &Session, live: &Memory) -> Result<Vec<(String, Blob, String)>> {
+    let lines_of = |blob: &Blob| {
+        Frontmatter::split(&blob.lossy()).1.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>()
+    };
+    let mut known: HashSet<String> = live.whole().values().flat_map(lines_of).chain([String::new()]).collect();
+    let earlier = |event: Event| {
+        let is_note =
+            |line: &String| !line.starts_with(['#', '<']) && crate::memory::pointer::pointer_in(line).is_none();
+        let lines = lines_of(event.content.as_ref().filter(|_| live.files.contains_key(&event.change.path))?);
+        let gone: Vec<String> = lines.into_iter().filter(is_note).filter(|line| known.insert(line.clone())).collect();
+        (!gone.is_empty())
+            .then(|| (event.change.path, Blob::new(format!("\n{}\n", gone.join("\n"))), event.origin.time))
+    };
+    Ok(events(session, true)?.into_iter().filter_map(earlier).collect())
 }
 
 /// The commit that a revision or a date names. `None` is the time before the first.
@@ -232,13 +220,18 @@ pub fn blame(session: &Session, path: &str, text: &str) -> Result<Vec<Option<Ori
         session.memory_at(session.state.tip)?.files.get(path).map(|blob| blob.lossy().into_owned()).unwrap_or_default();
     let published: HashSet<&str> = published.lines().map(str::trim).collect();
     let mut open: Vec<usize> = (0..lines.len()).filter(|at| published.contains(lines[*at])).collect();
+    let mut path = path.to_owned();
     for commit in store.line_from(session.state.tip) {
         let commit = commit?;
         let [old, new] = store.changes_in(&commit)?;
         if open.is_empty() {
             break;
-        } else if new.contains_key(path) {
-            let before = old.get(path).map(Blob::lossy).unwrap_or_default();
+        } else if new.contains_key(&path) {
+            path = crate::merge::renames::renames(&old, &new)
+                .into_iter()
+                .find(|(_, to)| *to == path)
+                .map_or(path.clone(), |(from, _)| from);
+            let before = old.get(&path).map(Blob::lossy).unwrap_or_default();
             let before: HashSet<&str> = before.lines().map(str::trim).collect();
             open.extract_if(.., |at| !before.contains(lines[*at]))
                 .for_each(|at| origins[at] = Some(Origin::of(&commit, false)));

@@ -61,7 +61,8 @@ impl Names {
                 .map(str::to_lowercase)
                 .collect::<Vec<_>>()
         };
-        let tests: [&dyn Fn(&str, &[String]) -> bool; 5] = [
+        type Test<'a> = &'a dyn Fn(&str, &[String]) -> bool;
+        let tests: [Test; 5] = [
             &|path, _| path == name,
             &|path, _| path.strip_suffix(".md") == Some(name),
             &|path, others| spellings(path, others).contains(&lower),

@@ -80,7 +80,7 @@ impl Scrub for Purge {
                 record.delete(&mut memory.meta);
                 // A line can link several files, and the others stay archived.
                 let is_other = |(path, _): &(String, Blob)| !self.paths.contains(path) && record.line.is_some();
-                for file in record.files.iter().cloned().filter(is_other) {
+                for file in record.files.iter().filter(|&x| is_other(x)).cloned() {
                     let stamp = archive::Stamp {
                         time: record.date.parse().unwrap_or_default(),
                         machine: record.machine.clone(),

@@ -12,7 +12,7 @@ use crate::sync::Session;
 /// Where an entry is now.
 pub enum Found {
     Live(String, Blob),
-    Archived(Record),
+    Archived(Box<Record>),
     Deleted(Box<Event>),
 }
 
@@ -38,7 +38,10 @@ pub fn find(session: &Session, memory: &Memory, given: &str, gone_first: bool, l
         };
         let as_archived = || {
             Ok::<_, Error>(
-                archived.find(given, fit)?.and_then(|path| record_of(&memory.meta, &path, given)).map(Found::Archived),
+                archived
+                    .find(given, fit)?
+                    .and_then(|path| record_of(&memory.meta, &path, given))
+                    .map(|record| Found::Archived(record.into())),
             )
         };
         let first = if gone_first { None } else { as_live()? };

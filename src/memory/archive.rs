@@ -146,7 +146,8 @@ impl Record {
             }
         }
         self.delete(&mut memory.meta);
-        new_name(&self.path).unwrap_or_else(|| self.path.clone())
+        let name = self.files.first().filter(|_| self.line.is_none()).map_or(&self.path, |(file, _)| file);
+        new_name(name).unwrap_or_else(|| name.clone())
     }
 }
 

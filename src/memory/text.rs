@@ -114,11 +114,6 @@ impl Words {
         2.0 * self.shared(other) / (self.0.len() + other.0.len()).max(1) as f64
     }
 
-    /// The share of these words that `other` has too.
-    pub fn share_in(&self, other: &Words) -> f64 {
-        self.shared(other) / self.0.len().max(1) as f64
-    }
-
     /// The pairs of texts that are at least this alike. Only texts that share a rare word are compared.
     pub fn alike_pairs(texts: &[Words], least: f64) -> Vec<(usize, usize)> {
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();

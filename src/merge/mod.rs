@@ -20,11 +20,26 @@ mod weave;
 pub use entries::follow_pins;
 pub use trees::{merge_memory, merge_path};
 
-use crate::memory::{Blob, Document};
+use crate::memory::{Blob, Document, Kind};
 
 /// For each block of `new`, the block of `old` that it was.
 pub fn origins(old: &Document, new: &Document) -> Vec<Option<usize>> {
     nodes::origins(&nodes::Version::new(old), &nodes::Version::new(new))
+}
+
+/// Adds to `into` each sentence and block that only `from` has.
+pub fn absorb(into: &mut Document, from: &Document) {
+    for (block, origin) in from.blocks.iter().zip(origins(into, from)) {
+        match origin.map(|at| &mut into.blocks[at]).filter(|own| own.key() != block.key()) {
+            Some(own) if own.link.is_none() && matches!(own.kind, Kind::Item | Kind::Paragraph) => {
+                if let sentences::Outcome::Joined(text, _) = sentences::merge(own.kind, "", &own.text, &block.text) {
+                    own.text = text;
+                }
+            }
+            None if origin.is_some() => {}
+            _ => into.insert(into.blocks.len(), block),
+        }
+    }
 }
 
 /// The side that changed, if at most one did or both agree.

@@ -86,6 +86,7 @@ pub fn identify(base: &Version, x: &mut Version, y: &mut Version) -> usize {
     let (mut from_x, mut from_y) = (origins(base, x), origins(base, y));
     unpair_retargeted(base, (x, &mut from_x), (y, &from_y));
     unpair_retargeted(base, (y, &mut from_y), (x, &from_x));
+    pair_double_replacements(base, [(x, &mut from_x), (y, &mut from_y)]);
     agree_on_origins(base, [(x, &mut from_x), (y, &mut from_y)]);
     let mut count = base.blocks.len();
     let mut fresh = || {
@@ -106,7 +107,7 @@ pub fn identify(base: &Version, x: &mut Version, y: &mut Version) -> usize {
         ours.is_subset(&theirs) || theirs.is_subset(&ours)
     };
     let mut shared = HashSet::new();
-    for position in 0..y.blocks.len() {
+    for (position, origin) in from_y.iter().enumerate() {
         let twin = |identity: Identity| {
             let waiting = added.get_mut(&identity)?;
             let is_exact = |other: &usize| x.keys[*other] == y.keys[position];
@@ -124,11 +125,34 @@ pub fn identify(base: &Version, x: &mut Version, y: &mut Version) -> usize {
             let found = waiting.iter().take(16).position(fits)?;
             waiting.remove(found)
         };
-        let twin = from_y[position].is_none().then(|| identities(y, position).into_iter().find_map(twin)).flatten();
+        let twin = origin.is_none().then(|| identities(y, position).into_iter().find_map(twin)).flatten();
         shared.extend(twin);
-        y.nodes[position] = from_y[position].or(twin.map(|other| x.nodes[other])).unwrap_or_else(&mut fresh);
+        y.nodes[position] = origin.or(twin.map(|other| x.nodes[other])).unwrap_or_else(&mut fresh);
     }
     count
+}
+
+/// Where each side put a block of its own in the place of the same one, they disagree, however unlike the words.
+/// The last item of a list is exempt: there, each side may have deleted it and appended something else.
+fn pair_double_replacements(base: &Version, sides: [(&Version, &mut Vec<Option<usize>>); 2]) {
+    let replaced = sides.each_ref().map(|(side, origins)| {
+        let mut taken = vec![false; base.keys.len()];
+        origins.iter().flatten().for_each(|origin| taken[*origin] = true);
+        let gaps = Alignment { origin: origins.to_vec(), taken }.gaps().into_iter();
+        let swaps = gaps.filter(|gap| gap.base.len() == 1 && gap.side.len() == 1).map(|gap| (gap.base[0], gap.side[0]));
+        let is_disputed = |(b, s): &(usize, usize)| match base.prose(*b).zip(side.prose(*s)) {
+            Some(((Kind::Paragraph, _), (Kind::Paragraph, _))) => true,
+            Some(((Kind::Item, _), (Kind::Item, _))) => {
+                base.blocks.get(b + 1).is_some_and(|next| next.kind == Kind::Item)
+            }
+            _ => false,
+        };
+        swaps.filter(is_disputed).collect::<HashMap<_, _>>()
+    });
+    for (which, (_, origins)) in sides.into_iter().enumerate() {
+        let by_both = replaced[which].iter().filter(|(b, _)| replaced[1 - which].contains_key(b));
+        by_both.for_each(|(b, s)| origins[*s] = Some(*b));
+    }
 }
 
 /// New words that both sides have are one block, though only one side's alignment took them for an edit.

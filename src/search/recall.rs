@@ -28,8 +28,10 @@ pub fn clear_matches<'a>(prompt: &str, archive: &'a [Item]) -> Vec<&'a Item> {
     let weights: Vec<f64> = query.terms.iter().zip(&ranking.holders).map(weigh).collect();
     let whole: f64 = weights.iter().sum();
     let strength = |hit: &Hit| {
-        let worth =
-            |count: &[u32; 3]| if count[0] + count[1] > 0 { 1.0 } else { BODY_WEIGHT * f64::from(count[2].min(1)) };
+        let has_every_term = hit.counts.len() >= 3 && !hit.counts.contains(&[0; 3]);
+        let worth = |count: &[u32; 3]| {
+            if has_every_term || count[0] + count[1] > 0 { 1.0 } else { BODY_WEIGHT * f64::from(count[2].min(1)) }
+        };
         hit.counts.iter().zip(&weights).map(|(count, weight)| worth(count) * weight).sum::<f64>()
     };
     // A long prompt meets more words by chance. A short one is clear if the entry has most of it.

@@ -149,12 +149,13 @@ pub fn propose(
     let fresh = || Binding {
         key: key_for(&dir, &own_name()),
         kind,
-        origin: project.origin(),
-        root_commit: project.root_commit(),
         private: config.unlinked(&dir).map(|old| old.private.clone()).unwrap_or_default(),
         ..Binding::default()
     };
+    let (origin, root_commit) = (project.origin(), project.root_commit());
     let binding = Binding {
+        origin,
+        root_commit,
         project: id,
         root: root.clone(),
         dir: dir.clone(),

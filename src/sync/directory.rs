@@ -26,8 +26,11 @@ pub struct Listing {
     pub times: u64,
 }
 
+/// Each file's path in the tree, and on the disk.
+type Paths = Vec<(String, PathBuf)>;
+
 /// The files of a binding, in order, and what was passed over.
-fn walk(binding: &Binding) -> Result<(Vec<(String, PathBuf)>, Vec<Held>)> {
+fn walk(binding: &Binding) -> Result<(Paths, Vec<Held>)> {
     let (mut files, mut skipped) = (Vec::new(), Vec::new());
     let relative = |path: &Path| {
         let inside = path.strip_prefix(&binding.dir).unwrap_or(path).to_string_lossy();

@@ -147,12 +147,17 @@ fn point_to_team(memory: &mut Memory, policy: &Policy) {
 /// Team memory is only received. Local edits stay, and the index is made anew from the files.
 pub fn team(mut base: Memory, mut before: Memory, mut remote: Memory, stamp: &Stamp) -> Result<Plan> {
     let policy = Policy::read(&remote.meta)?;
+    let old_index = Document::view(before.files.get(INDEX));
     for memory in [&mut base, &mut before, &mut remote] {
         memory.files.remove(INDEX);
     }
     before.meta = base.meta.clone();
     let merged = merge_memory(&base, &before, &remote, INDEX, stamp);
     let mut local = merged.clone();
-    local.files.insert(INDEX.to_owned(), Blob::new(team_index::generate(&merged.files, &policy)));
+    // The agent is pointed at the index, and may write a note there. That stays, below the entries.
+    let notes =
+        old_index.blocks.iter().filter(|block| block.link.is_none() && block.text.trim() != team_index::HEADING.trim());
+    let notes: String = notes.map(|block| format!("\n{}\n", block.text.trim_end())).collect();
+    local.files.insert(INDEX.to_owned(), Blob::new(team_index::generate(&merged.files, &policy) + &notes));
     Ok(Plan { base, before, publish: remote.clone(), remote, merged, local, policy, is_team: true, ..Plan::default() })
 }

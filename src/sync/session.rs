@@ -7,10 +7,10 @@ use super::snapshot::Snapshot;
 use super::state::{State, ref_name};
 use super::{Options, Reach, Report, message, step, writeback};
 use crate::claude::consolidation;
-use crate::config::{Binding, Machine};
+use crate::config::{Binding, Kind, Machine};
 use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};
-use crate::git::{GitRemote, Settings, url};
+use crate::git::{GitRemote, Project, Settings, url};
 use crate::memory::text::short_hash;
 use crate::memory::{Id, Memory, Policy};
 use crate::store::{Signers, Store, upkeep};
@@ -48,7 +48,8 @@ impl<'a> Session<'a> {
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        Session::with_lock(machine, binding, options, lock)
+        let session = Session::with_lock(machine, binding, options, lock)?;
+        session.require_same_project().map(|()| session)
     }
 
     pub(super) fn with_lock(
@@ -115,6 +116,25 @@ impl<'a> Session<'a> {
             round,
             report,
         })
+    }
+
+    /// The client names memory after a path, and a path can be reused for someone else's project.
+    fn require_same_project(&self) -> Result<()> {
+        let project = Project { root: self.binding.root.clone(), settings: self.settings.clone() };
+        let is_sent =
+            self.binding.kind == Kind::Project && self.binding.remote.is_some() && self.options.reach != Reach::Local;
+        let Some((old, new)) =
+            self.binding.origin.as_ref().zip(project.origin()).filter(|(old, new)| is_sent && *old != new)
+        else {
+            return Ok(());
+        };
+        let owner = |origin: &str| origin.rsplit_once('/').map(|(owner, _)| owner.to_owned());
+        let root = project.root_commit();
+        if root == self.binding.root_commit && (root.is_some() || owner(old) == owner(&new)) {
+            return Ok(());
+        }
+        let next = "if it is the same project, run `git mem init`; if not, run `git mem unlink` and clear its memory directory";
+        Err(Error::refused(format!("this memory was set up for {old}, but the folder now holds {new}"), next))
     }
 
     pub fn store(&self) -> Result<Rc<Store>> {

@@ -4,15 +4,17 @@ use crate::config::{Binding, Machine};
 use crate::disk::{self, Lock};
 use crate::error::{Error, Result};
 use crate::memory::document::same_in_essence;
-use crate::memory::text::Words;
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Id, Memory, Policy, Tree, archive, entry};
 use crate::merge::merge_path;
+use crate::store::history::Commit;
 use crate::sync::{self, Report, Session};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 pub const TRAILER: &str = "Proposal";
+/// In a title, before the author's name. A squash may keep nothing of a proposal but its title.
+pub const PROPOSED_BY: &str = " in team memory, from ";
 /// How much of a proposal's wording shows that a reworded file is still that proposal.
 const RECOGNISABLE: f64 = 0.45;
 
@@ -79,13 +81,11 @@ fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
             merge_path(&mut merged, path, Some(old), Some(sent));
             // Rewording an edit keeps most of the words that it brought in.
             let known = old.lossy().to_lowercase();
-            let brought = lines_added(sent, old)
-                .split_whitespace()
-                .filter(|word| !known.contains(&word.to_lowercase()))
-                .collect::<Vec<_>>()
-                .join(" ");
-            same_in_essence(merged.get(path), Some(new))
-                || Words::of(&brought).share_in(&Words::of(&lines_added(new, old))) >= 0.6
+            let (ours, theirs) = (lines_added(sent, old).to_lowercase(), lines_added(new, old).to_lowercase());
+            let brought: Vec<&str> =
+                ours.split(|c: char| !c.is_alphanumeric()).filter(|word| !known.contains(word)).collect();
+            let kept = brought.iter().filter(|word| theirs.contains(**word)).count();
+            same_in_essence(merged.get(path), Some(new)) || kept * 2 > brought.len()
         }),
         None => changed(before, now).into_iter().filter(|other| !before.contains_key(*other)).any(|other| {
             let description = |blob: &Blob| crate::memory::Frontmatter::of(&blob.lossy()).get("description");
@@ -93,28 +93,41 @@ fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
             if other == path {
                 likeness >= RECOGNISABLE || description(sent) == description(&now[other])
             } else {
-                likeness >= 0.9
+                likeness >= 0.7
             }
         }),
     }
 }
 
-/// A merge commit shows in ancestry. A squash or a rebase shows in a commit's message or author, or else in the text.
+/// A merge commit shows in ancestry. A squash or a rebase shows in a commit's message, or else in the text.
 fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> {
     let (store, Some(tip)) = (session.store()?, session.state.tip.filter(|tip| *tip != proposal.base)) else {
         return Ok(None);
     };
     let (before, now) = (session.memory_at(Some(proposal.base))?.files, session.memory_at(Some(tip))?.files);
-    let own_email = session.signers().author.email;
-    let is_ours = |commit: &crate::store::history::Commit| {
-        commit.trailers(TRAILER).any(|branch| branch == proposal.branch)
-            || (commit.email == own_email && commit.message.starts_with(&proposal.title))
+    let commits = store.commits_since(proposal.base, tip)?.unwrap_or_default();
+    let is_ours = |commit: &Commit| {
+        let has_title = |line: &str| {
+            line.trim().strip_prefix(&proposal.title).is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+        };
+        commit.message.lines().any(|line| has_title(line) || line.trim() == format!("{TRAILER}: {}", proposal.branch))
     };
-    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit)
-        || store.commits_since(proposal.base, tip)?.iter().flatten().any(is_ours);
+    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit) || commits.iter().any(is_ours);
+    // What another proposal brought is not ours, however alike the two are.
+    let mut unclaimed = now.clone();
+    for commit in commits
+        .iter()
+        .filter(|commit| commit.message.contains(PROPOSED_BY) && commit.parents.len() == 1 && !is_ours(commit))
+    {
+        let [old, new] = store.changes_in(commit)?;
+        changed(&old, &new)
+            .into_iter()
+            .filter(|path| now.get(*path) == new.get(*path))
+            .for_each(|path| set(&mut unclaimed, path, old.get(path)));
+    }
     let is_taken = |file: &&Shared| {
         (is_named && now.get(&file.path) != before.get(&file.path))
-            || shows(file.sent.map(|sent| store.blob(sent)).as_ref(), &file.path, &before, &now)
+            || shows(file.sent.map(|sent| store.blob(sent)).as_ref(), &file.path, &before, &unclaimed)
     };
     let taken: Vec<Shared> = proposal.files.iter().filter(is_taken).cloned().collect();
     Ok((is_named || !taken.is_empty()).then_some(Merged { proposal, taken }))

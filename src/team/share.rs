@@ -2,7 +2,7 @@
 
 use super::forge::{Opened, PullRequest};
 use super::prepare::Outgoing;
-use super::proposals::{self, Proposal, Shared, TRAILER};
+use super::proposals::{self, PROPOSED_BY, Proposal, Shared, TRAILER};
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::readable;
@@ -10,7 +10,7 @@ use crate::git::{GitRemote, Push, Transport};
 use crate::memory::tree::{changed, set, stem};
 use crate::memory::{Blob, Document, INDEX, Id, Memory, entry};
 use crate::merge::changes::{self, Change};
-use crate::merge::{merge_memory, merge_path};
+use crate::merge::{disagreement, merge_memory, merge_path};
 use crate::setup::bind::{require_branch_name, who};
 use crate::sync::state::ref_name;
 use crate::sync::{self, Session, message};
@@ -50,6 +50,15 @@ pub fn propose(
         })?;
     require_branch_name(&branch)?;
     let known = open.iter().find(|proposal| proposal.branch == branch);
+    let overlaps = |other: &&Proposal| {
+        other.branch != branch && other.files.iter().any(|shared| files.iter().any(|file| file.path == shared.path))
+    };
+    if let Some(other) = open.iter().find(overlaps) {
+        return Err(Error::refused(
+            format!("one of those is already proposed in {}", other.branch),
+            "share it by itself, or withdraw that proposal",
+        ));
+    }
 
     let (address, remote) = push_target(&session)?;
     let own_ref = |kind: &str| ref_name(&team.key, &format!("{kind}/{}", crate::memory::text::short_hash(&branch)));
@@ -93,7 +102,23 @@ pub fn propose(
     if all_changes.is_empty() {
         return Err(Error::refused("the team already has exactly that", "there is nothing to propose"));
     }
-    let title = format!("{} in team memory", message::subject(&all_changes));
+    if let Some(found) = all_changes
+        .iter()
+        .flat_map(|change| Some(disagreement::in_file(&change.path, memory.files.get(&change.path)?)))
+        .flatten()
+        .next()
+    {
+        let problem = format!(
+            "{} was changed in the same place by someone else: {:?} against {:?}",
+            found.path, found.versions[0], found.versions[1]
+        );
+        return Err(Error::refused(
+            problem,
+            "take over their wording, or start afresh after `git mem share --withdraw`",
+        ));
+    }
+    let title =
+        format!("{}{PROPOSED_BY}{}", message::subject(&all_changes), message::inert(&session.signers().author.name));
     let body = describe(&all_changes, &memory, note);
     let commit = match memory == session.memory_at(Some(parent))? {
         true => parent,

@@ -6,7 +6,7 @@ use crate::memory::archive::{self, Stamp};
 use crate::memory::text::Words;
 use crate::memory::tree::file_name;
 use crate::memory::{Document, Frontmatter, Memory, Policy, Tree, entry};
-use crate::merge::merge_markdown;
+use crate::merge::absorb;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
@@ -114,13 +114,12 @@ fn named_files(text: &str) -> impl Iterator<Item = &str> {
 
 /// Puts what only `path` says into `other`, and archives `path`.
 pub fn merge_into(memory: &mut Memory, path: &str, other: &str, index_name: &str, stamp: &Stamp) {
-    let [Some(from), Some(into)] =
+    let [Some(from), Some(mut into)] =
         [path, other].map(|path| memory.files.get(path).and_then(|blob| Document::editable(Some(blob))))
     else {
         return;
     };
-    let body = |document: &Document| Document { blocks: document.blocks.clone(), ..Document::default() }.to_string();
-    let merged = Document::parse_body(&merge_markdown("", &body(&into), &body(&from)));
-    memory.files.insert(other.to_owned(), Document { blocks: merged.blocks, ..into }.to_blob());
+    absorb(&mut into, &from);
+    memory.files.insert(other.to_owned(), into.to_blob());
     archive::take_entry(memory, index_name, path, &format!("merged into {other}"), stamp);
 }

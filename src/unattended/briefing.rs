@@ -27,14 +27,24 @@ fn lines_within<'a>(lines: impl Iterator<Item = &'a str>, mut room: usize) -> Ve
 }
 
 /// The facts that the agent cannot see at the start of a conversation. Empty if there are none.
-pub fn at_start(machine: &Machine, binding: &Binding) -> Result<String> {
-    let (files, meta) = (Listing::read(binding)?.files, State::load(machine, &binding.key)?.read_meta(machine)?);
+pub fn at_start(machine: &Machine, bindings: &[Binding]) -> Result<String> {
+    let Some(binding) = bindings.first() else { return Ok(String::new()) };
+    let (team, meta) =
+        (crate::team::binding_of(machine, binding), State::load(machine, &binding.key)?.read_meta(machine)?);
     let mut lines = Vec::new();
     let archived = meta.keys().filter_map(|path| archive::id_of(path)).count();
     if archived > 0 {
         lines.push(format!("The memory archive holds {} that left the index. `git mem search QUERY` finds them, and `git mem show NAME` prints one.", count(archived, "entry")));
     }
-    let open = disagreement::in_tree(&files);
+    let mut open = Vec::new();
+    for each in bindings.iter().chain(&team) {
+        let shown = |path: &str| {
+            if each.key == binding.key { path.to_owned() } else { each.dir.join(path).display().to_string() }
+        };
+        open.extend(
+            Listing::read(each)?.files.iter().flat_map(|(path, blob)| disagreement::in_file(&shown(path), blob)),
+        );
+    }
     for found in open.iter().take(MOST_DISAGREEMENTS) {
         let [a, b] = found.versions.each_ref().map(|version| shorten(&squeeze(version), 300));
         lines.push(format!(
@@ -45,16 +55,27 @@ pub fn at_start(machine: &Machine, binding: &Binding) -> Result<String> {
     if open.len() > MOST_DISAGREEMENTS {
         lines.push(format!("`git mem resolve --list` shows all {} disagreements.", open.len()));
     }
-    if let Some(team) = crate::team::binding_of(machine, binding) {
+    if let Some(team) = team {
         let index = crate::disk::read_text(&team.dir.join(INDEX))?.unwrap_or_default();
         let index = pointer::retarget(&index, |path| Some(format!("{TEAM_FOLDER}/{path}")));
-        let entries: Vec<&str> = index.lines().filter(|line| line.starts_with("- ")).collect();
+        let unreviewed = crate::sync::Session::look(machine, &team)?.preview()?.unsent;
+        let mark = |line: &str| {
+            let is_edited = |link: &pointer::Link| {
+                unreviewed.iter().any(|change| link.path == format!("{TEAM_FOLDER}/{}", change.path))
+            };
+            format!(
+                "{line}{}",
+                if pointer::links(line).iter().any(is_edited) { " (edited here, and not reviewed)" } else { "" }
+            )
+        };
+        let entries: Vec<String> = index.lines().filter(|line| line.starts_with("- [")).map(mark).collect();
         if !entries.is_empty() {
             lines.push(format!(
                 "Team memory, which the team has reviewed. Paths are relative to {}:",
                 binding.dir.display()
             ));
-            let shown = lines_within(entries.iter().copied(), BUDGET.saturating_sub(size(&lines.join("\n"))));
+            let shown =
+                lines_within(entries.iter().map(String::as_str), BUDGET.saturating_sub(size(&lines.join("\n"))));
             let rest = (shown.len() < entries.len()).then(|| {
                 format!("{} more lines are in {}", entries.len() - shown.len(), team.dir.join(INDEX).display())
             });

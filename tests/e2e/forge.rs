@@ -98,7 +98,7 @@ fn three_people_share_through_pull_requests() {
         |name: &str| open.as_array().unwrap().iter().find(|request| request["user"]["login"] == name).unwrap().clone();
     assert_eq!(
         (open.as_array().unwrap().len(), &of("a")["base"]["ref"], &of("a")["title"]),
-        (3, &json!("mem/team"), &json!("Add from-a.md in team memory"))
+        (3, &json!("mem/team"), &json!("Add from-a.md in team memory, from a"))
     );
     assert!(of("a")["body"].as_str().unwrap().contains("- added from-a.md (project): About from-a\n"));
     b.ok("sync");

@@ -77,7 +77,7 @@ fn restore_brings_back_deleted_entries_and_earlier_versions() {
     a.replace("two.md", "The fact", "A mistake");
     converge(&[&a, &b]);
     b.mem("search fact").exits(1);
-    b.ok("search --deleted fact").says("one.md (deleted");
+    b.ok("search --deleted fact").says("one.md (deleted").says("The fact of two.");
     b.ok("restore one");
     b.mem("restore two").exits(2).says("--at");
     b.ok("restore two --at HEAD~1");

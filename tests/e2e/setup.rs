@@ -152,3 +152,13 @@ fn a_config_as_windows_saves_it_is_read_and_a_broken_one_is_named() {
     write(&file, text + "privat = [\"a.md\"]\n");
     a.mem("sync").exits(4).says("config.toml is not valid: line").says("privat");
 }
+
+#[test]
+fn a_path_that_is_reused_for_another_project_sends_nothing() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one"]);
+    fs::remove_dir_all(&a.project).unwrap();
+    a.with_project("a-app", "git@example.com:employer/api.git").learn("confidential");
+    a.mem("sync").exits(1).says("now holds example.com/employer/api");
+    assert_eq!(world.commits(), 1);
+}

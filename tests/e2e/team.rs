@@ -156,7 +156,7 @@ fn a_fork_proposes_upstream_through_each_forges_own_way() {
     let (run, asked) = share("github", 0);
     run.says("not logged in")
         .says("https://forge.example.com/acme/app/compare/mem/team...b:mem/proposal/b-example-com/n0?expand=1");
-    assert!(asked.starts_with("pr create --repo forge.example.com/acme/app --base mem/team --head b:mem/proposal/b-example-com/n0 --title Add n0.md in team memory --body "));
+    assert!(asked.starts_with("pr create --repo forge.example.com/acme/app --base mem/team --head b:mem/proposal/b-example-com/n0 --title Add n0.md in team memory, from b --body "));
     script(
         &b.home.join("bin/glab"),
         "echo \"$@\" >~/asked; echo https://forge.example.com/acme/app/-/merge_requests/7",
@@ -176,4 +176,49 @@ fn a_fork_proposes_upstream_through_each_forges_own_way() {
             .all(|option| asked.contains(option))
     );
     assert_eq!(b.git("ls-remote upstream mem/proposal/*"), "");
+}
+
+#[test]
+fn a_teammates_lookalike_is_not_taken_for_ones_own_proposal() {
+    let world = World::new();
+    let ([a, b], reviewer) = team(&world, ["a", "b"]);
+    for (person, part) in [(&a, "backend"), (&b, "frontend")] {
+        person.write("deploy.md", topic("deploy", &format!("Deploy the {part} on Tuesdays.")));
+        person.ok("share deploy");
+    }
+    merge(&reviewer, "b-example-com/deploy", "--no-ff --no-edit");
+    a.ok("sync").never_says("archived");
+    a.ok("status").says("Proposal");
+    b.ok("sync").says("archived");
+}
+
+#[test]
+fn a_clash_with_a_reviewers_edit_is_never_pushed() {
+    let world = World::new();
+    let ([a], reviewer) = team(&world, ["a"]);
+    a.learn("one");
+    a.ok("share one");
+    reviewer.git("fetch -q");
+    reviewer.git("checkout -q mem/proposal/a-example-com/one");
+    reviewer.replace("one.md", "The fact", "Their fact");
+    reviewer.commit_all().exits(0);
+    reviewer.git("push -q");
+    a.replace("one.md", "The fact", "My fact");
+    a.mem("share one").exits(1).says("Their fact");
+    assert!(!world.objects_in(world.root.join("code.git")).contains("My fact"));
+}
+
+#[test]
+fn what_the_agent_writes_under_team_memory_is_kept_and_not_called_reviewed() {
+    let world = World::new();
+    let ([a], _) = team(&world, ["a"]);
+    a.append("team-memory/MEMORY.md", "A stray note.\n");
+    a.write("team-memory/draft.md", "A draft.\n");
+    a.ok("sync");
+    assert_eq!(a.read("team-memory/MEMORY.md"), "# Team memory\n\n- [draft](draft.md) — A draft.\n\nA stray note.\n");
+    a.hook("SessionStart", serde_json::json!({})).says("A draft. (edited here, and not reviewed)");
+    a.ok("diff").says("added team-memory/draft.md");
+    a.ok("share --discard");
+    a.ok("restore team-memory/draft.md");
+    assert_eq!(a.read("team-memory/draft.md"), "A draft.\n");
 }

@@ -2,6 +2,7 @@ use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
 use crate::history::names::Fit;
 use crate::history::{self, diff, restore};
+use crate::memory::TEAM_FOLDER;
 use crate::memory::tree::set;
 
 /// Show unsent changes, or all since a revision or a date, word by word
@@ -24,7 +25,7 @@ impl Diff {
             |word: &str| cx.look_up(None).is_ok_and(|(session, _)| history::revision(&session, word, false).is_ok());
         let (since, entry) = match &self.words[..] {
             [since, entry] => (Some(since), Some(entry)),
-            [word] if self.since.is_none() && is_revision(word) => (Some(word), None),
+            [word] if self.since.is_none() && (word.starts_with("HEAD") || is_revision(word)) => (Some(word), None),
             words => (self.since.as_ref(), words.first()),
         };
         let (mut session, name) = cx.look_up(entry.map(String::as_str))?;
@@ -38,6 +39,12 @@ impl Diff {
         };
         report.held.iter().for_each(|held| set(&mut new.files, &held.path, local.files.get(&held.path)));
         let mut diffs = diff::between(&old, &new);
+        if let Some((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)).ok().filter(|_| since.is_none() && entry.is_none()) {
+            for mut edit in diff::between(&team.memory_at(team.state.tip)?, &team.publishable()?) {
+                edit.change.path.insert_str(0, &format!("{TEAM_FOLDER}/"));
+                diffs.push(edit);
+            }
+        }
         if let Some(name) = name {
             let found = restore::find(&session, &local, &name, false, Fit::Part)?;
             diffs.retain(|diff| diff.change.path == found.path());

@@ -103,7 +103,7 @@ fn start(cx: &Context, config: &Config, known: &[Binding], cwd: &Path) -> Result
     }
     wait(cx.start_background("start", cwd), START_BUDGET);
     let bindings = unattended::bindings_at(&cx.machine, &Config::load(&cx.machine)?, cwd);
-    let context = bindings.first().and_then(|main| briefing::at_start(&cx.machine, main).ok()).unwrap_or_default();
+    let context = briefing::at_start(&cx.machine, &bindings).unwrap_or_default();
     Ok(reply(Event::SessionStart, &context, &untold(cx, &bindings)))
 }
 

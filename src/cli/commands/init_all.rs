@@ -61,7 +61,9 @@ pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
             bindings.push(binding.clone());
         } else if cx.can_ask() && suggested[at] && config.unlinked(&binding.dir).is_none() {
             Config::update(machine, |config| {
-                Ok(config.unlinked.push(crate::config::Unlinked { dir: binding.dir.clone(), private: Vec::new() }))
+                let _: () =
+                    config.unlinked.push(crate::config::Unlinked { dir: binding.dir.clone(), private: Vec::new() });
+                Ok(())
             })?;
         }
         cx.out.say(format!(

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash-completion/completions/git-mem", include_str!("../../../hooks/completions/git-mem.bash")),
     ("zsh/site-functions/_git-mem", include_str!("../../../hooks/completions/git-mem.zsh")),
-    ("fish/vendor_completions.d/git-mem.fish", include_str!("../../../hooks/completions/git-mem.fish")),
+    ("fish/vendor_conf.d/git-mem.fish", include_str!("../../../hooks/completions/git-mem.fish")),
 ];
 
 /// Install the man pages, and the completions for bash, zsh and fish

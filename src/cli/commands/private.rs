@@ -57,7 +57,8 @@ impl Private {
         })?;
         if self.remove {
             sync::update_state(&cx.machine, &binding.key, |state, _| {
-                Ok(state.removed_by_rewrite.retain(|path| !named.is_match(path)))
+                let _: () = state.removed_by_rewrite.retain(|path| !named.is_match(path));
+                Ok(())
             })?;
             let still = now.private_patterns().unwrap_or_default();
             if let Some(path) = memory.files.keys().find(|path| named.is_match(path) && still.is_match(path)) {

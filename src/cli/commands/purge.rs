@@ -58,6 +58,14 @@ impl Purge {
             cx.out.say(format!("Each other machine and clone still holds it. There, run `git mem sync --accept-rewrite`, then `git mem purge {}`.", crate::error::quoted(&path)));
             cx.out.say("If it held a credential, revoke that now.");
         }
+        for proposal in crate::team::proposals::load(machine, &binding.team_key()) {
+            if proposal.files.iter().any(|file| paths.contains(&file.path)) {
+                crate::cli::output::problem(&format!(
+                    "warning: a proposal still holds it. Run `git mem share --withdraw {}`",
+                    proposal.branch
+                ));
+            }
+        }
         for old in crate::store::upkeep::set_aside_stores(&machine.store_path()) {
             cx.out.say(format!("{} may hold it too; delete that folder.", old.display()));
         }

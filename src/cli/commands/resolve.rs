@@ -85,7 +85,15 @@ impl Resolve {
         let personal = cx.binding_or_local()?;
         let team = crate::team::binding_of(&cx.machine, &personal).map(|team| (team, format!("{TEAM_FOLDER}/")));
         let (mut open, mut names) = (Vec::new(), Names::default());
-        for (binding, prefix) in [(personal.clone(), String::new())].into_iter().chain(team) {
+        let mut others = cx.bindings()?;
+        others.extend(
+            crate::setup::find::of_user(&cx.machine, &cx.config()?)
+                .into_iter()
+                .filter(|own| cx.dir.is_none() && own.root != cx.cwd),
+        );
+        others.retain(|other| other.key != personal.key);
+        let others = others.into_iter().map(|other| (other.clone(), format!("{}/", cx.machine.show(&other.dir))));
+        for (binding, prefix) in [(personal.clone(), String::new())].into_iter().chain(team).chain(others) {
             let files = Session::look(&cx.machine, &binding)?.local()?.files;
             names.0.extend(
                 Names::live(&files, INDEX).0.into_iter().map(|(path, names)| (format!("{prefix}{path}"), names)),

@@ -1,6 +1,7 @@
 use crate::cli::Context;
 use crate::error::{Error, Exit, Result};
 use crate::history::{self, restore};
+use crate::memory::TEAM_FOLDER;
 
 /// Bring back an archived or deleted entry, or an earlier version of one
 ///
@@ -22,16 +23,20 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let binding = cx.binding()?;
+        let personal = cx.binding()?;
+        let in_team = |given: &String| {
+            cx.entry_name(&personal, given).strip_prefix(&format!("{TEAM_FOLDER}/")).map(str::to_owned)
+        };
+        let (binding, names) =
+            match self.entries.iter().map(in_team).collect::<Option<Vec<_>>>().filter(|names| !names.is_empty()) {
+                Some(names) => (cx.team()?.1, names),
+                None => (personal.clone(), self.entries.iter().map(|given| cx.entry_name(&personal, given)).collect()),
+            };
         cx.edit(&binding, "Restore", |memory, session, _| {
             let at = self.at.as_ref().map(|at| history::revision(session, at, true)).transpose()?;
             let paths = match self.held {
                 true => restore::restore_held(session, memory, None)?,
-                false => self
-                    .entries
-                    .iter()
-                    .map(|given| restore::restore(session, memory, &cx.entry_name(&binding, given), at))
-                    .collect::<Result<_>>()?,
+                false => names.iter().map(|name| restore::restore(session, memory, name, at)).collect::<Result<_>>()?,
             };
             if paths.is_empty() {
                 return Err(Error::usage("no deletion is held back", "name an entry to restore"));

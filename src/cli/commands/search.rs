@@ -94,7 +94,7 @@ impl Search {
             let gone = crate::history::deleted(&session, &memory)?
                 .into_iter()
                 .filter_map(|(path, event)| Some((path, event.content?, event.origin.time)));
-            let notes = crate::history::deleted_notes(&session, &memory)?;
+            let notes = crate::history::overwritten(&session, &memory)?;
             items.extend(
                 gone.chain(notes).map(|(path, content, date)| Item {
                     date: Some(date),

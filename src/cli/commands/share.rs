@@ -140,8 +140,8 @@ impl Share {
         } else if chosen.is_empty() {
             return Err(Error::usage("no entry was named", "run `git mem share ENTRY`"));
         }
-        chosen.sort_by_key(|name| in_team(name).unwrap_or(name.clone()));
-        chosen.dedup();
+        let mut seen = std::collections::HashSet::new();
+        chosen.retain(|name| seen.insert(name.clone()));
         policy.allowed_secrets.extend(Policy::read(&published.meta)?.allowed_secrets);
         let context = prepare::Context {
             team: &published.files,
@@ -171,7 +171,8 @@ impl Share {
         let branches = self.entries.iter().map(|given| names.pick(given, "proposed")).collect::<Result<Vec<_>>>()?;
         for proposal in open.iter().filter(|proposal| branches.contains(&proposal.branch)) {
             share::withdraw(&cx.machine, team, proposal)?;
-            cx.out.say(format!("Withdrew {}. Your own copy is as it was.", proposal.branch));
+            let paths: Vec<&str> = proposal.files.iter().map(|file| file.path.as_str()).collect();
+            cx.out.say(format!("Withdrew {} ({}). Your own memory is as it was.", proposal.branch, paths.join(", ")));
             proposal.url.iter().for_each(|url| cx.out.say(format!("If {url} is still open, close it there.")));
         }
         cx.out.json(&serde_json::json!({ "withdrawn": branches }));
@@ -191,7 +192,9 @@ impl Share {
                 .collect::<Result<Vec<_>>>()?;
             let paths = if named.is_empty() { names.0.into_keys().collect() } else { named };
             paths.iter().for_each(|path| set(&mut memory.files, path, published.get(path)));
-            let done = paths.iter().map(|path| format!("Discarded the edit to {TEAM_FOLDER}/{path}."));
+            let done = paths.iter().map(|path| {
+                format!("Discarded the edit to {TEAM_FOLDER}/{path}. `git mem log` on that name lists it.")
+            });
             Ok(done.chain(paths.is_empty().then(|| "Team memory has no local edits.".to_owned())).collect())
         })?;
         Ok(Exit::Done)

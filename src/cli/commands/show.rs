@@ -23,11 +23,8 @@ impl Show {
         let (path, state, content) = match self.read(cx, &self.entry) {
             Err(error @ Error::NoSuchEntry { .. }) => {
                 let Ok((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)) else { return Err(error) };
-                let path = format!(
-                    "{TEAM_FOLDER}/{}",
-                    Names::live(&team.local()?.files, INDEX).find(&self.entry, Fit::Part)?.ok_or(error)?
-                );
-                self.read(cx, &path).map(|(_, _, content)| (path, "team", content))?
+                let name = Names::live(&team.local()?.files, INDEX).find(&self.entry, Fit::Part)?.ok_or(error)?;
+                self.read(cx, &format!("{TEAM_FOLDER}/{name}"))?
             }
             read => read?,
         };
@@ -58,6 +55,12 @@ impl Show {
                 Found::Archived(record) => (record.path.clone(), "archived", Item::archived(&record).content),
                 Found::Deleted(event) => (event.change.path, "deleted", event.content.unwrap_or_else(|| Blob::new(""))),
             },
+        };
+        let (path, state) = match session.binding.kind {
+            crate::config::Kind::Team => {
+                (format!("{TEAM_FOLDER}/{path}"), if state == "live" { "team" } else { state })
+            }
+            _ => (path, state),
         };
         content.bytes();
         session.store()?.verify_reads().map(|()| (path, state, content))

@@ -158,6 +158,13 @@ fn run_command(cx: &Context, binding: &Binding, command: &str, base: &Memory, po
     let is_emptied = !base.files.is_empty()
         && (result.files.is_empty()
             || base.files.contains_key(&policy.index) && !result.files.contains_key(&policy.index));
+    if let Some(pin) = policy.pins.iter().find(|pin| base.files.contains_key(*pin) && !result.files.contains_key(*pin))
+    {
+        return Err(Error::refused(
+            format!("the result lacks {pin}, which is pinned; nothing was changed"),
+            "unpin it, or have the command keep it",
+        ));
+    }
     if is_emptied || findings.iter().any(|finding| finding.severity == Severity::Error) {
         let problem = if is_emptied { "the result has no index" } else { "the result fails the check" };
         return Err(Error::refused(format!("{problem}; nothing was changed"), "correct the command, and run it again"));

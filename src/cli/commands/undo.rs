@@ -23,7 +23,11 @@ impl Undo {
             };
             let before = memory.clone();
             restore::undo(session, memory, self.commit.as_ref().map(named).transpose()?)?;
-            let head = if *memory == before { "There is nothing left to take back." } else { "Taken back:" };
+            let head = if *memory == before {
+                "Nothing was taken back: it is undone already, or was edited since."
+            } else {
+                "Taken back:"
+            };
             let lines = changes::between(&before, memory)
                 .into_iter()
                 .map(|change| format!("  {:<8} {}", change.action, change.path));

@@ -43,7 +43,10 @@ impl Unlink {
                 sync::discard_staged(machine, binding)?;
                 sync::discard_staged(machine, &crate::config::Binding { key: binding.team_key(), ..binding.clone() })?;
             } else if binding.remote.is_some() {
-                sync::update_state(machine, &binding.key, |state, _| Ok(state.forget_branch()))?;
+                sync::update_state(machine, &binding.key, |state, _| {
+                    let _: () = state.forget_branch();
+                    Ok(())
+                })?;
             }
             crate::unattended::notices::forget(machine, &binding.key);
             cx.out.say(format!("Unlinked {}. Its files and its remote are as they were.", machine.show(&binding.dir)));

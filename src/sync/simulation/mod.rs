@@ -92,7 +92,12 @@ impl Fleet {
             let _lock = super::enter_store(machine).unwrap();
             let mut session =
                 Session::open(machine, binding, Options { allow_deletes: true, ..Options::default() }).unwrap();
-            session.edit("Edit", |memory, _| Ok(edit(memory))).unwrap();
+            session
+                .edit("Edit", |memory, _| {
+                    edit(memory);
+                    Ok(())
+                })
+                .unwrap();
             exchange::run(vec![&mut session], Some(&remote));
             session.into_report()
         });
