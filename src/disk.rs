@@ -28,6 +28,14 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).at(path)
 }
 
+/// Lets only its owner read a file, which is made empty if there is none.
+pub fn make_private(path: &Path) -> Result<()> {
+    let _file = File::options().create(true).append(true).open(path).at(path)?;
+    #[cfg(unix)]
+    _file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)).at(path)?;
+    Ok(())
+}
+
 pub fn remove_dir_if_present(path: &Path) -> Result<()> {
     match fs::remove_dir_all(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

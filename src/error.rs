@@ -1,6 +1,7 @@
 //! Everything that can go wrong, with what to do next and the exit code that it gives.
 
 use crate::memory::policy::PolicyError;
+use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES};
 use std::path::{Path, PathBuf};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -46,8 +47,10 @@ pub enum Error {
     Damaged(String),
     #[error("could not write to the store: {0}")]
     StoreWrite(String),
-    #[error("the branch holds {0:?}, which is not a plain file with a safe name and size")]
+    #[error("the branch holds {0:?}, which is not a plain file with a safe name, or is over {most} MB", most = MAX_FILE_BYTES >> 20)]
     UnsafeTree(String),
+    #[error("{0} is past the limit of {MAX_FILES} files in one memory")]
+    TooManyFiles(String),
     #[error("{0} exists on the remote, and is not a memory branch of this kind")]
     ForeignBranch(String),
     #[error("{branch} was {} on the remote, perhaps to purge something; nothing was sent or changed", if *deleted { "deleted" } else { "rewritten" })]
@@ -112,6 +115,7 @@ impl Error {
             Error::Policy(_) | Error::UnsafeTree(_) => {
                 "correct it in a clone of the branch, push, then run `git mem sync`"
             }
+            Error::TooManyFiles(_) => "move what is not memory out of it, then run `git mem sync`",
             Error::BadFile { .. } => "correct that file, then run the command again",
             Error::Damaged(_) => "run `git mem sync`, which sets it aside and rebuilds it",
             Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => {

@@ -3,6 +3,7 @@
 use super::rules::unindexed;
 use crate::caps::{self, Guards, Remedy};
 use crate::memory::archive::{self, Stamp};
+use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::text::slug;
 use crate::memory::tree::{is_within, stem};
 use crate::memory::{Blob, Document, Memory, Policy, TEAM_FOLDER, Tree, entry, index, pointer};
@@ -45,6 +46,15 @@ impl Fixes<'_> {
                 memory.files.insert(name.clone(), index.to_blob());
                 done.push(format!("indexed {path}"));
             }
+        }
+        // The newest pointers are at the bottom, and no sync may have seen them yet.
+        let recent = policy::recent(memory.meta.get(RECENT_PATH));
+        let from_bottom = index.blocks.iter().rev().filter_map(|block| block.path()).map(str::to_owned);
+        let mut newest: Vec<String> =
+            from_bottom.take_while(|path| !recent.contains(path)).filter(|path| can_go(path)).collect();
+        newest.reverse();
+        if !caps::Limits::caps(self.policy).admit_text(&index.to_string()) {
+            policy::mark_recent(&mut memory.meta, &newest);
         }
         let guards = Guards { stays_here: self.stays_here, was_deleted: &can_go };
         for moved in caps::fit(memory, self.policy, &guards, self.stamp).unwrap_or_default() {

@@ -2,10 +2,12 @@
 
 pub mod fix;
 pub mod folders;
+mod names;
 mod rules;
 pub mod secrets;
 mod team;
 
+pub use names::check_names;
 pub use rules::{check, check_file, check_instructions, check_text};
 pub use team::check_team;
 
@@ -19,6 +21,7 @@ pub enum Rule {
     Secret,
     TeamBranch,
     NotUtf8,
+    FileName,
     NearCap,
     DeadPointer,
     RepeatedPointer,

@@ -16,6 +16,7 @@ const FIX: &str = "run `git mem check --fix`";
 
 pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
     let mut findings: Vec<Finding> = files.iter().flat_map(|(path, blob)| check_text(path, blob, policy)).collect();
+    findings.extend(super::check_names(files));
     let name = &policy.index;
     if let Some(blob) = files.get(name) {
         let index = Document::view(Some(blob));

@@ -9,7 +9,7 @@ use crate::memory::{Frontmatter, INDEX, Policy, Tree};
 pub fn check_team(files: &Tree, policy: &Policy) -> Vec<Finding> {
     let mut entries = files.clone();
     entries.retain(|path, _| is_markdown(path) && !path.eq_ignore_ascii_case("README.md"));
-    let mut findings = Vec::new();
+    let mut findings = super::check_names(&entries);
     if entries.remove(INDEX).is_some() {
         findings.push(Finding::new(
             Rule::TeamBranch,

@@ -29,7 +29,7 @@ pub struct Location {
     pub chosen_by: Option<PathBuf>,
 }
 
-fn slug(path: &str) -> String {
+pub fn slug(path: &str) -> String {
     let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let slug: String = path.encode_utf16().map(letter).collect();
     if slug.len() <= MAX_SLUG {
@@ -58,20 +58,32 @@ impl Claude {
         self.config_dir.join("settings.json")
     }
 
-    /// `root` is the main checkout, and `start` the folder that the agent is started in.
-    /// The client reads the shared settings file of that very folder, and not of the checkout above it.
-    pub fn locate(&self, root: &Path, start: &Path) -> Location {
+    /// The settings files, strongest first, each with whether it lies in the project.
+    /// The client reads the shared file of the very folder that it starts in, and not of the checkout above it.
+    fn settings_files(&self, root: &Path, start: &Path) -> [(PathBuf, bool); 5] {
         let in_project = |folder: &Path, name: &str| (folder.join(".claude").join(name), true);
-        let candidates = [
+        [
             (PathBuf::from(MANAGED_SETTINGS), false),
             in_project(root, "settings.local.json"),
             in_project(start, "settings.local.json"),
             in_project(start, "settings.json"),
             (self.user_settings(), false),
-        ];
-        let choice = candidates.into_iter().find_map(|(file, is_project)| {
-            let settings: Value = serde_json::from_str(&read_text(&file).ok()??).ok()?;
-            let value = settings.get("autoMemoryDirectory")?.as_str()?;
+        ]
+    }
+
+    /// The settings file that turns auto memory off, if one does.
+    pub fn memory_disabled_by(&self, root: &Path, start: &Path) -> Option<PathBuf> {
+        let mut files = self.settings_files(root, start).into_iter();
+        let (is_on, file) =
+            files.find_map(|(file, _)| Some((setting(&file, "autoMemoryEnabled")?.as_bool()?, file)))?;
+        (!is_on).then_some(file)
+    }
+
+    /// `root` is the main checkout, and `start` the folder that the agent is started in.
+    pub fn locate(&self, root: &Path, start: &Path) -> Location {
+        let choice = self.settings_files(root, start).into_iter().find_map(|(file, is_project)| {
+            let value = setting(&file, "autoMemoryDirectory")?;
+            let value = value.as_str()?;
             let dir = value.strip_prefix("~/").map_or_else(|| PathBuf::from(value), |rest| self.home.join(rest));
             let is_shared =
                 is_project && file != self.user_settings() && (file.ends_with("settings.json") || is_tracked(&file));
@@ -114,6 +126,10 @@ impl Claude {
         };
         folders.iter().map(|folder| (real_path(&folder.join("memory")), owners(folder))).collect()
     }
+}
+
+fn setting(file: &Path, key: &str) -> Option<Value> {
+    serde_json::from_str::<Value>(&read_text(file).ok()??).ok()?.get(key).cloned()
 }
 
 /// A local settings file is the user's own, unless the repository ships one.

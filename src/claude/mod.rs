@@ -5,4 +5,4 @@ mod location;
 pub mod protocol;
 pub mod settings;
 
-pub use location::{Claude, Location};
+pub use location::{Claude, Location, slug};

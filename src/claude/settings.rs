@@ -76,6 +76,16 @@ fn remove_others(hooks: &CstObject, event: Event, wanted: Option<&str>) -> bool 
     is_there
 }
 
+/// The program that our hooks run.
+pub fn hooked_program(file: &Path) -> Option<String> {
+    let settings: serde_json::Value = serde_json::from_str(&disk::read_text(file).ok()??).ok()?;
+    let hooks =
+        settings["hooks"]["SessionStart"].as_array()?.iter().filter_map(|group| group["hooks"].as_array()).flatten();
+    hooks
+        .filter_map(|hook| shlex::split(hook["command"].as_str()?)?.into_iter().next())
+        .find(|program| program.contains("git-mem"))
+}
+
 pub fn has_hooks(file: &Path, event: Event) -> bool {
     let command = format!(" hook {} ", event.name());
     disk::read_text(file).ok().flatten().is_some_and(|text| text.contains("git-mem") && text.contains(&command))

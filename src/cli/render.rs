@@ -65,7 +65,7 @@ fn news(out: &Output, label: &str, report: &Report, is_dry_run: bool) -> bool {
     counts.extend((!report.unsent.is_empty() && !report.team).then(|| format!("{} not sent", report.unsent.len())));
     counts.extend(
         (counts.is_empty() && report.commit.is_some() && report.moved.is_empty())
-            .then(|| format!("{} the policy", sent[0])),
+            .then(|| format!("{} the settings; no entry changed", sent[0])),
     );
     report.damaged_store.iter().for_each(|old| {
         output::problem(&format!(
@@ -157,6 +157,7 @@ pub fn held_lines(held: &[Held]) -> Vec<String> {
         lines.extend((group.len() > MOST_LISTED).then(|| format!("{verb} {} more", group.len() - MOST_LISTED)));
         lines.push(format!("hint: {}", group[0].remedy));
     }
+    lines.dedup();
     lines
 }
 

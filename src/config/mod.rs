@@ -148,6 +148,7 @@ impl Config {
             let bad = |reason: String| Error::BadFile { path: path.clone(), reason };
             new.bindings.iter().try_for_each(Binding::validate).map_err(bad)?;
             disk::create_private_dir(&machine.config_dir)?;
+            disk::make_private(&path)?;
             disk::replace(&path, toml::to_string(&new).map_err(|error| bad(error.to_string()))?)?;
         }
         Ok(result)

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
+/// How long a fetch or a push may take. A person at a terminal may have a password to type.
+pub const TIMEOUT: Duration = Duration::from_secs(30);
+const TIMEOUT_WITH_PROMPTS: Duration = Duration::from_secs(120);
 const LOGIN_WORDS: [&str; 12] = [
     "authentication failed",
     "permission denied",
@@ -70,8 +73,9 @@ pub struct GitRemote {
     store: PathBuf,
     folder: PathBuf,
     config: Vec<(String, String)>,
-    /// No one is there to answer a prompt, or to give up on a remote that hangs.
-    unattended: Option<Duration>,
+    /// No one is there to answer a prompt.
+    is_unattended: bool,
+    timeout: Duration,
 }
 
 /// Two remotes are equal if one connection can serve both.
@@ -82,7 +86,14 @@ impl PartialEq for GitRemote {
 }
 
 impl GitRemote {
-    pub fn new(store: &Path, url: &str, settings: &Settings, unattended: Option<Duration>) -> GitRemote {
+    pub fn new(store: &Path, url: &str, settings: &Settings, is_unattended: bool) -> GitRemote {
+        let usual = if !is_unattended && std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+            TIMEOUT_WITH_PROMPTS
+        } else {
+            TIMEOUT
+        };
+        let timeout =
+            settings.get("mem.timeout").and_then(|seconds| seconds.parse().ok()).map_or(usual, Duration::from_secs);
         let push_url = settings.remote_at(url).and_then(|(name, _)| settings.get(&format!("remote.{name}.pushurl")));
         let own = [
             ("remote.git-mem.url", url),
@@ -99,7 +110,7 @@ impl GitRemote {
             .into_iter()
             .chain(own.map(|(key, value)| (key.to_owned(), value.to_owned())))
             .collect();
-        GitRemote { store: store.to_owned(), folder: settings.folder.clone(), config, unattended }
+        GitRemote { store: store.to_owned(), folder: settings.folder.clone(), config, is_unattended, timeout }
     }
 
     fn run(&self, arguments: &[String]) -> Result<Output, RemoteError> {
@@ -107,22 +118,26 @@ impl GitRemote {
         command.current_dir(&self.folder).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         pass_on(&mut command, &self.config);
         let failed = |error: std::io::Error| RemoteError::Other(error.to_string());
-        let Some(patience) = self.unattended else { return command.output().map_err(failed) };
-        command.envs([
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_ASKPASS", ""),
-            ("SSH_ASKPASS_REQUIRE", "never"),
-            ("GCM_INTERACTIVE", "never"),
-        ]);
-        // In a group of its own, ssh can be stopped with it.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        if self.is_unattended {
+            command.envs([
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GIT_ASKPASS", ""),
+                ("SSH_ASKPASS_REQUIRE", "never"),
+                ("GCM_INTERACTIVE", "never"),
+            ]);
+            // In a group of its own, ssh can be stopped with it.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        }
         let child = command.spawn().map_err(failed)?;
         let (id, (sender, receiver)) = (child.id(), std::sync::mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output()));
-        receiver.recv_timeout(patience).map(|output| output.map_err(failed)).unwrap_or_else(|_| {
+        receiver.recv_timeout(self.timeout).map(|output| output.map_err(failed)).unwrap_or_else(|_| {
             stop_group(id);
-            Err(RemoteError::Unreachable(format!("no answer in {} seconds", patience.as_secs())))
+            Err(RemoteError::Unreachable(format!(
+                "it timed out after {} seconds (`git config mem.timeout` sets that)",
+                self.timeout.as_secs()
+            )))
         })
     }
 
@@ -152,7 +167,8 @@ impl GitRemote {
 #[cfg(unix)]
 fn stop_group(leader: u32) {
     if let Some(group) = rustix::process::Pid::from_raw(leader as i32) {
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
+        use rustix::process::{Signal, kill_process, kill_process_group};
+        let _ = kill_process_group(group, Signal::TERM).or_else(|_| kill_process(group, Signal::TERM));
     }
 }
 

@@ -100,12 +100,10 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
         let commit = commit?;
         let is_worth_telling =
             |event: &Event| with_every_index || event.change.path != index || Some(event.origin.instant) > last_sent;
-        let is_received =
-            |event: &Event| commit.message.starts_with("Sync\n") && event.change.action != Action::Archived;
         local.extend(
             events_in(session, &commit, true)?
                 .into_iter()
-                .filter(|event| is_worth_telling(event) && !is_received(event) && known.insert(identity(event))),
+                .filter(|event| is_worth_telling(event) && known.insert(identity(event))),
         );
     }
     local.sort_by_key(|event| std::cmp::Reverse(event.origin.instant));

@@ -93,6 +93,14 @@ impl Names {
         Ok(None)
     }
 
+    /// As `pick`, but the name of an archived entry is not taken for a part of a live one's.
+    pub fn pick_live(&self, given: &str, meta: &Tree) -> Result<String> {
+        let is_archived =
+            archive::records(meta).iter().any(|record| stem(&record.path).eq_ignore_ascii_case(given.trim()));
+        let found = self.find(given, if is_archived { Fit::Whole } else { Fit::Part })?;
+        found.ok_or_else(|| Error::NoSuchEntry { name: given.to_owned(), among: "live" })
+    }
+
     pub fn pick(&self, given: &str, among: &'static str) -> Result<String> {
         self.find(given, Fit::Part)?.ok_or_else(|| Error::NoSuchEntry { name: given.to_owned(), among })
     }

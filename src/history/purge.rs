@@ -4,8 +4,10 @@ use crate::config::{Binding, Machine};
 use crate::error::Result;
 use crate::memory::archive::{self, Record};
 use crate::memory::policy::{self, RECENT_PATH};
+use crate::memory::text::short_hash;
 use crate::memory::tree::{file_name, is_markdown};
 use crate::memory::{Blob, Block, Document, Id, Kind, Memory, Policy, index};
+use crate::merge::moves::is_moved_text;
 use crate::sync::rewrite::{self, Scrub};
 use crate::sync::{self, Options, Reach, Session, message};
 use std::cell::{Cell, RefCell};
@@ -14,13 +16,22 @@ use std::collections::{BTreeSet, HashMap};
 pub struct Purge {
     pub paths: BTreeSet<String>,
     index_name: String,
+    /// If the entry is text that was moved out of the index, its blocks: older versions of the index have them.
+    moved_blocks: BTreeSet<String>,
     /// Each version of a file is in many commits, and is scrubbed once. `None` if it needs no change.
     scrubbed: RefCell<HashMap<(Id, bool), Option<Blob>>>,
 }
 
 impl Purge {
-    pub fn new(paths: BTreeSet<String>, index_name: String) -> Purge {
-        Purge { paths, index_name, scrubbed: RefCell::default() }
+    /// `versions` are all that the entry's file has held.
+    pub fn new(paths: BTreeSet<String>, versions: &[Blob], index_name: String) -> Purge {
+        let blocks =
+            versions.iter().filter(|blob| is_moved_text(blob)).flat_map(|blob| Document::view(Some(blob)).blocks);
+        let moved_blocks = blocks
+            .filter(|block| block.level().is_none() && block.kind != Kind::Rule)
+            .map(|block| block.key())
+            .collect();
+        Purge { paths, index_name, moved_blocks, scrubbed: RefCell::default() }
     }
 
     fn names_it(&self, block: &Block) -> bool {
@@ -32,7 +43,8 @@ impl Purge {
             let mut document = Document { bom: blob.has_bom(), ..Document::view(Some(blob)) };
             let count = document.blocks.len();
             document.remove(|_, block| {
-                (is_index || block.link.is_some() || block.kind == Kind::Comment) && self.names_it(block)
+                ((is_index || block.link.is_some() || block.kind == Kind::Comment) && self.names_it(block))
+                    || (is_index && self.moved_blocks.contains(&block.key()))
             });
             (document.blocks.len() < count).then(|| document.to_blob())
         };
@@ -95,6 +107,13 @@ impl Scrub for Purge {
         }
         if let Some(policy) = Policy::read(&memory.meta).ok().filter(|policy| !policy.pins.is_disjoint(&self.paths)) {
             Policy { pins: &policy.pins - &self.paths, ..policy }.write(&mut memory.meta);
+        }
+    }
+
+    fn mark(&self, memory: &mut Memory) {
+        if let Ok(mut policy) = Policy::read(&memory.meta) {
+            policy.purged.extend(self.paths.iter().map(short_hash));
+            policy.write(&mut memory.meta);
         }
     }
 

@@ -57,6 +57,8 @@ pub struct Policy {
     pub pinned_sections: BTreeSet<String>,
     /// Fingerprints of false alarms from the secret check.
     pub allowed_secrets: BTreeSet<String>,
+    /// Hashes of the names that were purged, so that an old copy does not send one again.
+    pub purged: BTreeSet<String>,
     pub team: Option<TeamSource>,
 }
 
@@ -72,6 +74,7 @@ impl Default for Policy {
             pins: BTreeSet::new(),
             pinned_sections: BTreeSet::new(),
             allowed_secrets: BTreeSet::new(),
+            purged: BTreeSet::new(),
             team: None,
         }
     }

@@ -9,7 +9,9 @@ use std::fmt;
 use std::rc::Rc;
 
 /// Larger files are not memory, and are neither read nor sent.
-pub const MAX_FILE_BYTES: u64 = 8 << 20;
+pub const MAX_FILE_BYTES: u64 = 10 << 20;
+/// A memory with more files is refused.
+pub const MAX_FILES: usize = 50_000;
 
 /// The name of a git object in the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -208,6 +210,15 @@ pub fn is_safe(path: &str) -> bool {
     let bad_part = |part: &str| {
         matches!(part, "" | "." | "..") || part.eq_ignore_ascii_case(".git") || part.eq_ignore_ascii_case("git~1")
     };
-    !path.contains(|c: char| c == '\\' || c.is_control() || (cfg!(windows) && c == ':'))
-        && !path.split('/').any(bad_part)
+    !path.contains(|c: char| c == '\\' || c.is_control()) && !path.split('/').any(bad_part)
+}
+
+pub fn is_forbidden_on_windows(path: &str) -> bool {
+    let is_device = |name: &str| match name.to_ascii_uppercase().as_bytes() {
+        b"CON" | b"PRN" | b"AUX" | b"NUL" => true,
+        [start @ .., b'1'..=b'9'] => matches!(start, b"COM" | b"LPT"),
+        _ => false,
+    };
+    let is_bad = |part: &str| part.ends_with(['.', ' ']) || part.split('.').next().is_some_and(is_device);
+    path.contains(['<', '>', ':', '"', '|', '?', '*']) || path.split('/').any(is_bad)
 }

@@ -2,6 +2,7 @@
 
 use crate::memory::frontmatter::Field;
 use crate::memory::note::{self, Mark, Note};
+use crate::memory::text::squeeze;
 use crate::memory::tree::is_markdown;
 use crate::memory::{Blob, Block, Document, Tree, index};
 use serde::Serialize;
@@ -81,7 +82,33 @@ fn find_prose(lines: &[&str], below: usize, marks: &[Mark; 2]) -> [Option<Range<
     found
 }
 
+/// Where the two sides settled a disagreement in opposite ways, each has deleted the other's version.
+/// Taking both out of the base makes them additions again, so that both stay.
+pub(super) fn without_contested(base: &str, sides: [&str; 2]) -> (String, Vec<Disagreement>) {
+    const PATH: &str = "base.md";
+    if !note::may_hold_notes(base) {
+        return (base.to_owned(), Vec::new());
+    }
+    let mut files = Tree::from([(PATH.to_owned(), Blob::new(base))]);
+    let (sides, mut contested) = (sides.map(squeeze), in_tree(&files));
+    contested.retain(|found| {
+        let kept =
+            sides.each_ref().map(|side| found.versions.each_ref().map(|version| side.contains(&squeeze(version))));
+        kept == [[true, false], [false, true]] || kept == [[false, true], [true, false]]
+    });
+    contested.iter().for_each(|found| found.settle(&mut files, &Choice::Edited(String::new())));
+    (files[PATH].lossy().into_owned(), contested)
+}
+
 impl Disagreement {
+    pub(super) fn record_again(&self, document: &mut Document) {
+        let has_version =
+            |block: &Block| self.versions.iter().any(|version| squeeze(&block.text).contains(&squeeze(version)));
+        if let Some(position) = document.blocks.iter().position(has_version).filter(|_| self.note.hidden().is_none()) {
+            document.insert(position, &self.note.to_block());
+        }
+    }
+
     /// Applies `choice` and drops the note. Does nothing if the note is no longer there.
     pub fn settle(&self, files: &mut Tree, choice: &Choice) {
         let Some(mut document) = Document::editable(files.get(&self.path)) else { return };
@@ -101,7 +128,9 @@ impl Disagreement {
                 }
             }
             Note::Field(other) => {
-                if let Some(mut field) = wanted(other).as_deref().and_then(Field::parse) {
+                if *choice == Choice::Edited(String::new()) {
+                    document.front.retain(|field| Field::parse(other).is_none_or(|other| other.key != field.key));
+                } else if let Some(mut field) = wanted(other).as_deref().and_then(Field::parse) {
                     if let Some(live) = live_field(&document, other).filter(|_| *choice == Choice::Both) {
                         field = Field::new(&field.key, &format!("{}; {}", live.value(), field.value()));
                     }

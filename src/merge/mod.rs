@@ -62,7 +62,9 @@ pub fn merge_markdown(base: &str, ours: &str, theirs: &str) -> String {
     }
     // Sorting the sides is what makes every tie below fall the same way on each machine.
     let sources = [base, ours.min(theirs), ours.max(theirs)];
-    let [base, x, y] = sources.map(|source| Document::parse(&source.replace("\r\n", "\n")));
+    let [base, x, y] = sources.map(|source| source.replace("\r\n", "\n"));
+    let (base, reopened) = disagreement::without_contested(&base, [&x, &y]);
+    let [base, x, y] = [base, x, y].map(|source| Document::parse(&source));
     let (front, notes) = fields::merge(&base.front, &x.front, &y.front);
     let mut merged = Document { front, ..blocks::merge(&base, &x, &y) };
     for note in notes.iter().rev().map(crate::memory::note::Note::to_block) {
@@ -70,6 +72,7 @@ pub fn merge_markdown(base: &str, ours: &str, theirs: &str) -> String {
             merged.insert(0, &note);
         }
     }
+    reopened.iter().for_each(|found| found.record_again(&mut merged));
     let style = |[base, x, y]: [bool; 3]| three_way(base, x, y).unwrap_or(x);
     merged.bom = style([base.bom, x.bom, y.bom]);
     let is_crlf = sources.map(|source| source.matches("\r\n").count() * 2 > source.matches('\n').count());

@@ -9,6 +9,8 @@ use crate::memory::{Block, Kind};
 use std::collections::{HashMap, HashSet};
 
 const ABBREVIATIONS: [&str; 11] = ["e.g", "i.e", "vs", "cf", "approx", "etc", "incl", "mr", "mrs", "dr", "no"];
+/// At a line break, one of these shows that the sentence goes on.
+const LINKING_WORDS: &str = "and as at before but by for from if in is not of on or than that to unless when with";
 /// A line this wide that ends in mid-sentence was probably wrapped.
 const WRAP_WIDTH: usize = 55;
 
@@ -38,7 +40,7 @@ fn continuations(lines: &[&str]) -> Vec<bool> {
     let mut continues = vec![false; lines.len()];
     let mut reaches_full_stop = false;
     for at in (1..lines.len()).rev() {
-        let (above, line) = (lines[at - 1].trim(), lines[at].trim());
+        let [above, line] = [lines[at - 1], lines[at]].map(|line| line.trim_start_matches([' ', '\t', '>']).trim_end());
         let is_structure = |line: &str| line.is_empty() || line.starts_with(['|', '#']) || line.starts_with("```");
         let is_apart = is_structure(above)
             || is_structure(line)
@@ -48,7 +50,12 @@ fn continuations(lines: &[&str]) -> Vec<bool> {
             || above.ends_with(':');
         reaches_full_stop =
             ends_sentence(line) || line.contains(". ") || (reaches_full_stop && continues.get(at + 1) == Some(&true));
-        let signs = [reaches_full_stop, line.starts_with(char::is_lowercase), above.len() >= WRAP_WIDTH];
+        let mut at_break = [above.rsplit(' ').next(), line.split(' ').next()].into_iter().flatten();
+        let is_linked =
+            above.ends_with(',') || at_break.any(|word| LINKING_WORDS.split(' ').any(|known| known == word));
+        let hangs = lines[at].starts_with([' ', '\t', '>']);
+        let signs =
+            [reaches_full_stop, line.starts_with(char::is_lowercase), above.len() >= WRAP_WIDTH, is_linked, hangs];
         continues[at] = !is_apart && signs.into_iter().filter(|sign| *sign).count() >= 2;
     }
     continues

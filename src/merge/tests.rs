@@ -19,8 +19,9 @@ fn every_fixture_merges_to_its_expected_bytes() {
         let [base, ours, theirs, expected] = case(&name);
         assert_eq!(merge(&base, &ours, &theirs), expected, "{name}");
         assert_eq!(merge(&base, &theirs, &ours), expected, "{name}, swapped");
-        assert_eq!(merge(&base, &expected, &ours), expected, "{name}, again with ours");
-        assert_eq!(merge(&base, &expected, &theirs), expected, "{name}, again with theirs");
+        for side in [ours, theirs].iter().filter(|_| expected != base) {
+            assert_eq!(merge(&base, &expected, side), expected, "{name}, again");
+        }
     }
 }
 

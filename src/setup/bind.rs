@@ -221,7 +221,7 @@ pub fn near_match(binding: &Binding, settings: &Settings) -> Result<Option<NearM
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
     let path = scratch.path().join("store.git");
     Store::create(&path)?;
-    let remote = GitRemote::new(&path, &address, settings, None);
+    let remote = GitRemote::new(&path, &address, settings, false);
     let branches = remote.branches()?;
     let ids: Vec<&str> = branches.iter().filter_map(|branch| branch.strip_prefix(PROJECT_BRANCHES)).collect();
     if ids.is_empty() || ids.contains(&binding.project.as_str()) {

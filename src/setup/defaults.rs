@@ -7,7 +7,6 @@ use crate::git::project::Project;
 use crate::git::{self, GitRemote, Settings};
 use globset::{GlobBuilder, GlobMatcher};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 /// `example.com/acme` covers all of that owner's repositories, and `*` stands for any one part.
 pub fn matcher(pattern: &str) -> Result<GlobMatcher> {
@@ -25,12 +24,7 @@ pub fn fit_of(default: &DefaultRemote, origin: Option<&str>) -> Option<usize> {
     default.patterns.iter().filter(fits).map(|pattern| pattern.replace('*', "").len()).max()
 }
 
-pub fn branches_of(
-    machine: &Machine,
-    address: &str,
-    settings: &Settings,
-    unattended: Option<Duration>,
-) -> Result<Vec<String>> {
+pub fn branches_of(machine: &Machine, address: &str, settings: &Settings, unattended: bool) -> Result<Vec<String>> {
     let _store_lock = crate::sync::enter_store(machine)?;
     Ok(GitRemote::new(&machine.store_path(), address, settings, unattended).branches()?)
 }

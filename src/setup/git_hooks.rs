@@ -12,7 +12,7 @@ const HOOKS: [&str; 2] = ["pre-commit", "pre-merge-commit"];
 const OPEN: &str = "# >>> git-mem >>>\n";
 const CLOSE: &str = "# <<< git-mem <<<\n";
 const SHEBANG: &str = "#!/bin/sh\n";
-/// A hook that our lines cannot go into gets this suffix, and is run after them.
+/// A hook that our lines cannot go into moves to this folder, under its own name, and is run after them.
 const CHAINED: &str = "before-git-mem";
 
 fn git_path(checkout: &Path, name: &str) -> Result<PathBuf> {
@@ -43,19 +43,48 @@ fn shell_script(file: &Path) -> Option<String> {
     is_shell.then_some(text)
 }
 
+fn chained_path(hook: &Path) -> PathBuf {
+    hook.with_file_name(CHAINED).join(hook.file_name().unwrap_or_default())
+}
+
+/// Moves a hook one folder down or up. A relative link is made anew, to lead where it did.
+fn move_hook(from: &Path, to: &Path) -> std::io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    #[cfg(unix)]
+    if let Ok(target) = fs::read_link(from) {
+        let is_down = to == chained_path(from);
+        let target = if is_down {
+            Path::new("..").join(target)
+        } else {
+            target.strip_prefix("..").unwrap_or(&target).to_owned()
+        };
+        let _ = fs::remove_file(to);
+        return std::os::unix::fs::symlink(target, to).and_then(|()| fs::remove_file(from));
+    }
+    fs::rename(from, to)
+}
+
+pub fn is_installed(checkout: &Path) -> bool {
+    git_path(checkout, "hooks/pre-commit")
+        .ok()
+        .and_then(|hook| shell_script(&hook))
+        .is_some_and(|script| script.contains(OPEN))
+}
+
 /// Returns the folder that the hooks are in.
 pub fn install(checkout: &Path, program: &Path) -> Result<PathBuf> {
     let folder = git_path(checkout, "hooks")?;
     let home = quoted(&program.parent().unwrap_or(program).to_string_lossy());
     let lines: String = SCRIPT.split_inclusive('\n').skip_while(|line| line.starts_with('#')).collect();
     for file in HOOKS.map(|name| folder.join(name)) {
-        let (script, chained) = (shell_script(&file), file.with_extension(CHAINED));
+        let (script, chained) = (shell_script(&file), chained_path(&file));
         if script.is_none() && file.symlink_metadata().is_ok() {
-            fs::rename(&file, &chained).at(&file)?;
+            move_hook(&file, &chained).at(&file)?;
         }
         let old = without_ours(script.as_deref().unwrap_or(SHEBANG));
         let (first, rest) = old.split_once('\n').unwrap_or_default();
-        let chain = format!("if [ -x \"$0.{CHAINED}\" ]; then \"$0.{CHAINED}\" \"$@\" || exit; fi\n");
+        let chain =
+            format!(r#"theirs="${{0%/*}}/{CHAINED}/${{0##*/}}"; [ ! -x "$theirs" ] || "$theirs" "$@" || exit"#) + "\n";
         let chain = if chained.symlink_metadata().is_ok() { chain.as_str() } else { "" };
         disk::replace(&file, format!("{first}\n{OPEN}GIT_MEM_BIN={home}\n{lines}{chain}{CLOSE}{rest}"))?;
         #[cfg(unix)]
@@ -89,17 +118,17 @@ fn set_attributes(checkout: &Path, ours: &str) -> Result<()> {
 pub fn uninstall(checkout: &Path) -> Result<()> {
     let folder = git_path(checkout, "hooks")?;
     for file in HOOKS.map(|name| folder.join(name)) {
-        let (Some(script), chained) =
-            (shell_script(&file).filter(|script| script.contains(OPEN)), file.with_extension(CHAINED))
+        let (Some(script), chained) = (shell_script(&file).filter(|script| script.contains(OPEN)), chained_path(&file))
         else {
             continue;
         };
         match without_ours(&script) {
             rest if rest != SHEBANG => disk::replace(&file, rest)?,
-            _ if chained.symlink_metadata().is_ok() => fs::rename(&chained, &file).at(&file)?,
+            _ if chained.symlink_metadata().is_ok() => move_hook(&chained, &file).at(&file)?,
             _ => fs::remove_file(&file).at(&file)?,
         }
     }
+    let _ = fs::remove_dir(folder.join(CHAINED));
     let _ = run(in_folder(checkout).args(["config", "--remove-section", "merge.git-mem"])); // It fails if there is none.
     set_attributes(checkout, "")
 }

@@ -3,7 +3,7 @@
 use super::{Store, damaged, id, oid};
 use crate::error::Result;
 use crate::memory::{Id, Tree};
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -49,16 +49,28 @@ impl Store {
     /// The commits from `tip` back to `old`, without it. `None` if `tip` does not descend from `old`.
     /// It goes by parents alone, since clocks may be years apart.
     pub fn commits_since(&self, old: Id, tip: Id) -> Result<Option<Vec<Commit>>> {
-        let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), std::collections::VecDeque::from([tip]));
-        while let Some(next) = waiting.pop_front() {
-            if next == old {
-                return Ok(Some(found));
-            }
-            let commit = self.read_commit(next)?;
-            waiting.extend(commit.parents.iter().filter(|parent| seen.insert(**parent)));
-            found.push(commit);
+        let mut found = self.ancestors(tip, Some(old))?;
+        if tip != old && !found.iter().any(|commit| commit.parents.contains(&old)) {
+            return Ok(None);
         }
-        Ok(None)
+        // A branch that was merged in may have started before `old`.
+        if found.iter().any(|commit| commit.parents.len() > 1) {
+            let earlier: HashSet<Id> = self.ancestors(old, None)?.into_iter().map(|commit| commit.id).collect();
+            found.retain(|commit| !earlier.contains(&commit.id));
+        }
+        Ok(Some(found))
+    }
+
+    fn ancestors(&self, tip: Id, stop: Option<Id>) -> Result<Vec<Commit>> {
+        let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), VecDeque::from([tip]));
+        while let Some(next) = waiting.pop_front() {
+            if Some(next) != stop && seen.insert(next) {
+                let commit = self.read_commit(next)?;
+                waiting.extend(&commit.parents);
+                found.push(commit);
+            }
+        }
+        Ok(found)
     }
 
     /// The newest commit that both descend from.

@@ -6,7 +6,7 @@ pub mod upkeep;
 use crate::disk;
 use crate::error::{At, Error, Result};
 use crate::git::settings::Person;
-use crate::memory::tree::{Loader, MAX_FILE_BYTES, is_safe};
+use crate::memory::tree::{Loader, MAX_FILE_BYTES, MAX_FILES, is_safe};
 use crate::memory::{Blob, Id, Tree};
 use git2::{ErrorCode, ObjectType, Oid, Repository};
 use std::cell::RefCell;
@@ -18,13 +18,13 @@ const FILE_MODE: i32 = 0o100644;
 const FOLDER_MODE: i32 = 0o040000;
 /// Limits on a tree, so that one which repeats itself cannot fill the memory.
 const MAX_DEPTH: usize = 32;
-const MAX_FILES: usize = 500_000;
+const MAX_ENTRIES: usize = 4 * MAX_FILES;
 
 pub struct Store {
     repo: Rc<Repository>,
     loader: Loader,
     /// The first lazy read that failed. Nothing is written after that.
-    unreadable: Rc<RefCell<Option<Error>>>,
+    unreadable: Rc<RefCell<Option<git2::Error>>>,
     unflushed: RefCell<Vec<PathBuf>>,
     /// Content that is in memory already, and need not be read again.
     known: RefCell<HashMap<Id, Blob>>,
@@ -52,14 +52,6 @@ fn unwritten(error: git2::Error) -> Error {
     Error::StoreWrite(error.message().to_owned())
 }
 
-fn load(repo: &Repository, blob: Id) -> Result<Vec<u8>> {
-    let objects = repo.odb().map_err(damaged)?;
-    if objects.read_header(oid(blob)).map_err(damaged)?.0 as u64 > MAX_FILE_BYTES {
-        return Err(Error::UnsafeTree(format!("a file over {} MB", MAX_FILE_BYTES >> 20)));
-    }
-    Ok(objects.read(oid(blob)).map_err(damaged)?.data().to_vec())
-}
-
 impl Store {
     /// Makes the store if there is none. It appears in one step, so a crash leaves no half of one.
     pub fn create(path: &Path) -> Result<()> {
@@ -81,7 +73,8 @@ impl Store {
         let unreadable = Rc::new(RefCell::new(None));
         let (source, failure) = (Rc::clone(&repo), Rc::clone(&unreadable));
         let loader = Rc::new(move |blob| {
-            load(&source, blob).unwrap_or_else(|error| {
+            let read = || Ok(source.odb()?.read(oid(blob))?.data().to_vec());
+            read().unwrap_or_else(|error| {
                 failure.borrow_mut().get_or_insert(error);
                 Vec::new()
             })
@@ -95,11 +88,13 @@ impl Store {
 
     /// Fails if some content that was used could not be read.
     pub fn verify_reads(&self) -> Result<()> {
-        match &*self.unreadable.borrow() {
-            Some(Error::UnsafeTree(what)) => Err(Error::UnsafeTree(what.clone())),
-            Some(error) => Err(Error::Damaged(error.to_string())),
-            None => Ok(()),
-        }
+        self.unreadable.borrow().as_ref().map_or(Ok(()), |error| Err(Error::Damaged(error.message().to_owned())))
+    }
+
+    /// Refuses a file that is past the limit, without reading it.
+    pub fn check_size(&self, path: &str, blob: &Blob) -> Result<()> {
+        let (size, _) = self.repo.odb().and_then(|objects| objects.read_header(oid(blob.id()))).map_err(damaged)?;
+        if size as u64 > MAX_FILE_BYTES { Err(Error::UnsafeTree(path.to_owned())) } else { Ok(()) }
     }
 
     pub fn remember(&self, files: &Tree) {
@@ -117,25 +112,35 @@ impl Store {
     /// The files of a commit or a tree. Links, submodules and names that could leave a folder are refused.
     pub fn read_tree(&self, commit_or_tree: Id) -> Result<Tree> {
         let mut files = Vec::new();
-        self.list(&self.tree(commit_or_tree)?, "", &mut files)?;
+        self.list(&self.tree(commit_or_tree)?, "", &mut files, &mut 0)?;
         Ok(files.into_iter().collect())
     }
 
     /// Only the files under one top folder of a commit.
     pub fn read_folder(&self, commit: Id, name: &str) -> Result<Tree> {
         let (mut files, folder) = (Vec::new(), self.tree(commit)?.get_name(name).map(|entry| id(entry.id())));
-        folder.map_or(Ok(()), |folder| self.list(&self.tree(folder)?, &format!("{name}/"), &mut files))?;
+        folder.map_or(Ok(()), |folder| self.list(&self.tree(folder)?, &format!("{name}/"), &mut files, &mut 0))?;
         Ok(files.into_iter().collect())
     }
 
-    fn list(&self, tree: &git2::Tree, prefix: &str, files: &mut Vec<(String, Blob)>) -> Result<()> {
+    fn list(
+        &self,
+        tree: &git2::Tree,
+        prefix: &str,
+        files: &mut Vec<(String, Blob)>,
+        entries: &mut usize,
+    ) -> Result<()> {
         for entry in tree {
             let name = String::from_utf8_lossy(entry.name_bytes());
             let path = [prefix, &name].concat();
-            let is_sound = entry.name().is_ok() && is_safe(&name) && !name.contains('/') && files.len() < MAX_FILES;
+            let is_sound = entry.name().is_ok() && is_safe(&name) && !name.contains('/');
+            *entries += 1;
+            if *entries > MAX_ENTRIES {
+                return Err(Error::TooManyFiles(path));
+            }
             match entry.filemode() {
                 FOLDER_MODE if is_sound && prefix.matches('/').count() < MAX_DEPTH => {
-                    self.list(&self.tree(id(entry.id()))?, &(path + "/"), files)?
+                    self.list(&self.tree(id(entry.id()))?, &(path + "/"), files, entries)?
                 }
                 mode if is_sound && mode & !0o111 == FILE_MODE => files.push((path, self.blob(id(entry.id())))),
                 _ => return Err(Error::UnsafeTree(path)),

@@ -2,8 +2,8 @@
 
 use super::holds::{Held, Hold};
 use crate::config::Binding;
-use crate::error::{At, Result};
-use crate::memory::tree::{MAX_FILE_BYTES, is_safe, is_within};
+use crate::error::{At, Error, Result};
+use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES, is_safe, is_within};
 use crate::memory::{Blob, Id, Tree};
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -60,6 +60,8 @@ fn walk(binding: &Binding) -> Result<(Paths, Vec<Held>)> {
         if !is_wanted {
         } else if !is_portable {
             skipped.push(Held::new(Hold::Unreadable, &path, "its name cannot be used on every system", "rename it"));
+        } else if files.len() == MAX_FILES {
+            return Err(Error::TooManyFiles(entry.path().display().to_string()));
         } else if kind.is_file() {
             files.push((path, entry.into_path()));
         } else if !kind.is_dir() {

@@ -9,7 +9,8 @@ use crate::config::{Kind, PROJECT_BRANCHES};
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{Push, Pushed, Transport};
 use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
-use crate::memory::tree::{changed, is_hidden, is_markdown};
+use crate::memory::text::short_hash;
+use crate::memory::tree::{MAX_FILES, changed, is_hidden, is_markdown};
 use crate::memory::{INDEX, Id, Memory, Policy, Tree, archive};
 use crate::store::upkeep;
 use std::cell::OnceCell;
@@ -163,6 +164,15 @@ impl Session<'_> {
     }
 
     fn validate(&self, remote: &Memory) -> Result<()> {
+        let (store, known) = (self.store()?, self.memory_at(self.round.remote)?);
+        for (old, new) in [(&known.meta, &remote.meta), (&known.files, &remote.files)] {
+            changed(old, new)
+                .into_iter()
+                .try_for_each(|path| new.get(path).map_or(Ok(()), |blob| store.check_size(path, blob)))?;
+        }
+        if let Some(path) = remote.files.keys().nth(MAX_FILES) {
+            return Err(Error::TooManyFiles(path.clone()));
+        }
         Policy::read(&remote.meta)?;
         let is_notes = || {
             remote.files.contains_key(INDEX) || remote.whole().keys().all(|path| is_hidden(path) || is_markdown(path))
@@ -201,6 +211,12 @@ impl Session<'_> {
             (base, tip) if base == tip => remote.clone(),
             (base, _) => self.memory_at(base)?,
         };
+        if self.round.base.is_none() {
+            let purged = Policy::read(&remote.meta)?.purged;
+            self.state
+                .removed_by_rewrite
+                .extend(local.files.keys().filter(|path| purged.contains(&short_hash(path))).cloned());
+        }
         self.round.local = Some(local.clone());
         let (published, ever_deleted) = (remote.files.clone(), OnceCell::<BTreeSet<String>>::new());
         let history = || {
@@ -347,6 +363,7 @@ impl Session<'_> {
         let would_send = self.options.dry_run && !plan.is_team && self.report.error.is_none();
         self.report.describe(&plan, self.report.commit.is_some() || would_send);
         self.report.held.extend(self.listing.skipped.iter().cloned());
+        self.report.received.retain(|change| !self.listing.is_skipped(&change.path));
         step("before the write-back");
         self.deliver()?;
         let is_sent = self.report.commit.is_some() || plan.publish == plan.remote;

@@ -93,7 +93,13 @@ impl<'a> Holds<'a> {
             let published: String = published.filter_map(|path| remote.files.get(path)).map(Blob::lossy).collect();
             if !self.has_record(&record) {
                 let text = Blob::new(format!("{}\n{}\n", record.text(), record.reason));
+                let known = self.held.len();
                 self.check_file(&record.path, &text, Some(&Blob::new(published)), policy);
+                for held in &mut self.held[known..] {
+                    held.reason =
+                        format!("archived, with a fault ({})", held.reason.split_once(": ").unwrap_or_default().1);
+                    held.remedy = format!("run `git mem restore {}` and {}", quoted(&record.path), held.remedy);
+                }
             }
         }
         if !self.held.is_empty() {
@@ -128,12 +134,7 @@ impl<'a> Holds<'a> {
 
     pub fn hold_removed_by_rewrite(&mut self, path: &str) {
         let remedy = format!("delete it, or send it with `git mem private --remove {}`", quoted(path));
-        self.add(Held::new(
-            Hold::RemovedByRewrite,
-            path,
-            "edited here, but the rewrite of the branch removed it",
-            remedy,
-        ));
+        self.add(Held::new(Hold::RemovedByRewrite, path, "a rewrite of the branch removed it", remedy));
     }
 }
 

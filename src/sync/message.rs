@@ -20,7 +20,7 @@ pub fn signers(settings: &Settings, machine: &Machine) -> Signers {
 }
 
 pub fn local(subject: &str, machine: &Machine) -> String {
-    format!("{subject}\n\n{MACHINE_TRAILER}: {}\n", machine.name)
+    format!("{subject}\n\n{MACHINE_TRAILER}: {}\n", inert(&machine.name))
 }
 
 /// A name as inert text: forges act on `[skip ci]`, on `#1` after a keyword, and on `@name`.
@@ -49,6 +49,13 @@ pub fn listing(changes: &[Change]) -> String {
     changes.iter().take(MOST_LISTED).map(line).chain(more).collect()
 }
 
+/// The message of a commit for a personal branch.
+pub fn titled(subject: &str, binding: &Binding, machine: &Machine) -> String {
+    // That branch lies beside the code, where a push would start a build.
+    let is_beside_code = binding.branch.starts_with("mem/user/") || binding.remote_name.is_some();
+    local(&format!("{subject}{}", if is_beside_code { " [skip ci]" } else { "" }), machine)
+}
+
 pub fn published(
     changes: &[Change],
     merged: &[String],
@@ -57,10 +64,8 @@ pub fn published(
     machine: &Machine,
 ) -> String {
     let subject = if is_first && changes.is_empty() { "Start the memory".to_owned() } else { subject(changes) };
-    // That branch lies beside the code, where a push would start a build.
-    let skip = if binding.branch.starts_with("mem/user/") || binding.remote_name.is_some() { " [skip ci]" } else { "" };
     let list = if changes.is_empty() { String::new() } else { listing(changes) + "\n" };
     let merged: String =
         merged.iter().take(MOST_LISTED).map(|path| format!("{MERGED_TRAILER}: {}\n", inert(path))).collect();
-    format!("{subject}{skip}\n\n{list}{MACHINE_TRAILER}: {}\n{merged}", inert(&machine.name))
+    titled(&subject, binding, machine).replacen("\n\n", &format!("\n\n{list}"), 1) + &merged
 }

@@ -49,8 +49,8 @@ pub struct Options<'a> {
     pub dry_run: bool,
     pub allow_deletes: bool,
     pub accept_rewrite: bool,
-    /// No one can answer a prompt, so git gets this long and may not ask.
-    pub unattended: Option<Duration>,
+    /// No one can answer a prompt, so git may not ask.
+    pub unattended: bool,
     /// Leaves alone each remote that refused the last login, since repeated bad logins can lock an account.
     pub spares_refused_logins: bool,
     /// How long to wait for the client's consolidation.

@@ -3,7 +3,7 @@
 use super::holds::{Held, Hold, Holds, suspect_deletions};
 use super::withhold::withhold;
 use crate::caps::{self, Guards, Limits, Moved, Stuck, team_index};
-use crate::check::Finding;
+use crate::check::{Finding, Rule};
 use crate::error::Result;
 use crate::memory::archive::Stamp;
 use crate::memory::policy::{self, Overflow};
@@ -72,6 +72,17 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
         holds.hold_removed_by_rewrite(path);
     }
 
+    if let Some(index) = merged.files.get(&policy.index).filter(|index| index.text().is_none())
+        && Document::view(Some(index)).blocks.iter().flat_map(index::named_by).any(|name| holds.has_name(&name))
+    {
+        holds.add(Held::new(
+            Hold::Unreadable,
+            &policy.index,
+            "not UTF-8, so its private lines cannot be taken out",
+            "save it as UTF-8",
+        ));
+    }
+
     let mut local = merged.clone();
     point_to_team(&mut local, &policy);
     let unfitted = local.clone();
@@ -96,7 +107,17 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
 fn enforce_caps(local: &mut Memory, remote: &Memory, policy: &Policy, holds: &mut Holds, rules: &Rules) -> Vec<Moved> {
     let name = &policy.index;
     // Text must not leave a held index for files that are sent.
+    let caps = Limits::caps(policy);
     if holds.has_file(name) {
+        if !caps.admit(caps.measure_file(local.files.get(name))) {
+            holds.warnings.push(Finding::new(
+                Rule::OverCap,
+                name,
+                1,
+                "over a cap, so its end is not loaded",
+                "nothing is evicted from an index that stays here",
+            ));
+        }
         return Vec::new();
     }
     if local.files.get(name) != remote.files.get(name) {
@@ -107,7 +128,6 @@ fn enforce_caps(local: &mut Memory, remote: &Memory, policy: &Policy, holds: &mu
             added.map(|link| link.path.clone()).filter(|path| !old.contains(path) && !holds.has_name(path)).collect();
         policy::mark_recent(&mut local.meta, &added);
     }
-    let caps = Limits::caps(policy);
     if caps.admit(caps.measure_file(local.files.get(name))) {
         return Vec::new();
     }

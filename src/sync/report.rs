@@ -117,10 +117,10 @@ impl Report {
         self.merged = plan.merged_paths();
         let moved: BTreeSet<&String> = plan.moved.iter().map(|moved| &moved.path).collect();
         self.received = changes::between(&plan.before, &plan.merged);
-        self.received.retain(|change| !self.merged.contains(&change.path));
+        self.received.retain(|change| self.merged.binary_search(&change.path).is_err());
         let mut outgoing = plan.outgoing();
         if was_sent {
-            outgoing.retain(|change| !self.merged.contains(&change.path) && !moved.contains(&change.path));
+            outgoing.retain(|change| self.merged.binary_search(&change.path).is_err() && !moved.contains(&change.path));
             self.sent = outgoing;
         } else {
             self.unsent = outgoing;
@@ -129,6 +129,9 @@ impl Report {
         self.moved = plan.moved.clone();
         self.held = plan.held.clone();
         self.warnings = plan.warnings.clone();
+        if [&plan.before, &plan.remote].iter().any(|side| !side.files.keys().eq(plan.merged.files.keys())) {
+            self.warnings.extend(crate::check::check_names(&plan.merged.files));
+        }
         self.disagreements = disagreement::in_tree(&plan.local.files).len();
     }
 

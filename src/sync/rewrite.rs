@@ -2,7 +2,7 @@
 
 use super::exchange::Round;
 use super::state::{State, folder, ref_name};
-use super::{Session, discard_staged};
+use super::{Session, discard_staged, message};
 use crate::config::Machine;
 use crate::disk::Lock;
 use crate::error::Result;
@@ -15,6 +15,8 @@ use crate::store::{Signers, Store, upkeep};
 pub trait Scrub {
     fn memory(&self, memory: &mut Memory);
     fn message(&self, message: &str) -> String;
+    /// What only the newest commit of the branch gets.
+    fn mark(&self, memory: &mut Memory);
 }
 
 impl Session<'_> {
@@ -50,6 +52,15 @@ impl Session<'_> {
         else {
             return Ok(false);
         };
+        let mut memory = self.memory_at(Some(commit))?;
+        scrub.mark(&mut memory);
+        let tree = self.store()?.write_tree(&memory.whole(), Some(commit))?;
+        let text = message::titled("Purge an entry", &self.binding, self.machine);
+        let commit = self.publishable_commit(tree, &[commit], &text, &self.signers())?;
+        self.edit("Purge", |memory, _| {
+            scrub.mark(memory);
+            Ok(())
+        })?;
         if let Some(remote) = self.git_remote() {
             let push = Push { commit, branch: self.binding.branch.clone(), lease: self.state.tip };
             remote.push(&[push])?.into_iter().try_for_each(Pushed::into_result)?;

@@ -8,7 +8,7 @@ use crate::config::{Binding, Config, Machine};
 use crate::error::{At, Result};
 use crate::memory::note::{self, may_hold_notes};
 use crate::memory::tree::{changed, set};
-use crate::memory::{Blob, Document, Id, Memory, Policy, archive};
+use crate::memory::{Blob, Document, Frontmatter, Id, Memory, Policy, archive};
 use crate::merge::moves::is_moved_text;
 use crate::merge::renames::renames;
 use crate::merge::{follow_pins, merge_memory};
@@ -83,9 +83,18 @@ impl Session<'_> {
         let renamed = renames(&old.files, &new.files);
         follow_pins(&mut new.meta, &renamed);
         let private = self.private();
-        for (old, new) in &renamed {
+        // For a private file any sign of descent will do: a wrong guess only keeps another file here.
+        let paths = changed(&old.files, &new.files);
+        let mut heirs: Vec<(&str, &str)> = renamed.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+        for gone in paths.iter().filter(|path| private.is_match(path) && !new.files.contains_key(**path)) {
+            let has_its_text = |added: &&&str| {
+                !old.files.contains_key(**added) && shares_a_line(&old.files[*gone], &new.files[**added])
+            };
+            heirs.extend(paths.iter().filter(has_its_text).map(|added| (*gone, *added)));
+        }
+        for (old, new) in heirs.into_iter().collect::<std::collections::BTreeSet<_>>() {
             if self.state.removed_by_rewrite.remove(old) {
-                self.state.removed_by_rewrite.insert(new.clone());
+                self.state.removed_by_rewrite.insert(new.to_owned());
             }
             if private.is_match(old) && !private.is_match(new) {
                 self.binding.private.push(globset::escape(new));
@@ -97,7 +106,7 @@ impl Session<'_> {
             }
         }
         // The agent never sees the version inside a comment, so it cannot have meant to drop it.
-        for path in changed(&old.files, &new.files) {
+        for path in paths {
             let (Some(before), Some(after)) = (old.files.get(path), new.files.get(path)) else { continue };
             if may_hold_notes(&before.lossy()) {
                 let kept: Vec<_> = note::notes(&Document::view(Some(after))).map(|(_, note)| note).collect();
@@ -203,6 +212,16 @@ impl Session<'_> {
         step("after staging");
         Ok(swaps)
     }
+}
+
+fn shares_a_line(old: &Blob, new: &Blob) -> bool {
+    let (old, new) = (old.lossy(), new.lossy());
+    let (front, body) = Frontmatter::split(&old);
+    let description = front.get("description").unwrap_or_default();
+    body.lines()
+        .chain([description.as_str()])
+        .map(str::trim)
+        .any(|line| line.len() >= 8 && !line.starts_with('#') && new.contains(line))
 }
 
 /// Keeps what the directory holds now under a ref of its own, for when a sync has the binding's lock.

@@ -2,8 +2,9 @@
 
 use super::holds::{Hold, Holds};
 use crate::memory::document::same_in_essence;
+use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::tree::{changed, is_markdown, set};
-use crate::memory::{Blob, Block, Document, Kind, Memory, archive, index};
+use crate::memory::{Blob, Block, Document, Kind, Memory, Policy, archive, index};
 use crate::merge::{merge_file, origins};
 use std::collections::{BTreeSet, HashSet};
 
@@ -32,6 +33,21 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
         if holds.has_record(&record) || (holds.has_file(index_name) && !is_wiped(index_name)) {
             record.write(&mut publish.meta);
         }
+    }
+    // A name may have gone into these lists before its file became private.
+    let [mut recent, known] = [local, remote].map(|memory| policy::recent(memory.meta.get(RECENT_PATH)));
+    if recent.extract_if(.., |path| holds.has_name(path) && !known.contains(path)).count() > 0 {
+        let file = if known.ends_with(&recent) {
+            remote.meta.get(RECENT_PATH).cloned()
+        } else {
+            Some(policy::recent_file(&recent))
+        };
+        set(&mut publish.meta, RECENT_PATH, file.as_ref());
+    }
+    if let [Ok(mut own), Ok(known)] = [local, remote].map(|memory| Policy::read(&memory.meta))
+        && own.pins.extract_if(.., |path| holds.has_name(path) && !known.pins.contains(path)).count() > 0
+    {
+        own.write(&mut publish.meta);
     }
     publish
 }

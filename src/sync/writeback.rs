@@ -8,7 +8,7 @@ use super::state::Swap;
 use crate::config::{Binding, Machine};
 use crate::disk;
 use crate::error::{At, Result};
-use crate::memory::tree::{is_hidden, is_safe};
+use crate::memory::tree::{is_forbidden_on_windows, is_hidden, is_safe};
 use crate::memory::{Blob, Id};
 use std::fs;
 use std::io;
@@ -88,6 +88,9 @@ pub fn perform(dir: &Path, swap: &Swap) -> io::Result<()> {
     let folders = || file.ancestors().skip(1).take_while(|folder| *folder != dir);
     if !is_safe(&swap.path) || is_hidden(&swap.path) || folders().any(Path::is_symlink) {
         return Err(io::Error::other("its path leaves the directory"));
+    }
+    if cfg!(windows) && is_forbidden_on_windows(&swap.path) {
+        return Err(io::Error::other("Windows forbids its name"));
     }
     if swap.expected.is_some() && !file.symlink_metadata()?.is_file() {
         return Err(io::Error::other("it is no longer a plain file"));

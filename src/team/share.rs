@@ -24,7 +24,7 @@ pub struct Sent {
 /// Where proposals go: the fork, if the person works from one.
 fn push_target(session: &Session) -> Result<(String, GitRemote)> {
     let address = session.binding.team_fork.clone().or(session.binding.url(&session.settings)).ok_or(Error::Unbound)?;
-    Ok((address.clone(), GitRemote::new(&session.machine.store_path(), &address, &session.settings, None)))
+    Ok((address.clone(), GitRemote::new(&session.machine.store_path(), &address, &session.settings, false)))
 }
 
 pub fn propose(

@@ -14,10 +14,7 @@ use crate::sync::outcome::Outcome;
 use crate::sync::{self, Options, Reach, Report};
 use crate::team;
 use std::path::Path;
-use std::time::Duration;
 
-/// How long git gets before a remote counts as unreachable.
-pub const TIMEOUT: Duration = Duration::from_secs(60);
 /// The key under which trouble that belongs to no binding is kept.
 pub const GENERAL: &str = "general";
 
@@ -36,7 +33,7 @@ fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec
     if Outcome::load(machine, &key).login_refused {
         return Ok(Vec::new());
     }
-    defaults::branches_of(machine, address, settings, Some(TIMEOUT)).inspect_err(|error| {
+    defaults::branches_of(machine, address, settings, true).inspect_err(|error| {
         if matches!(error, Error::Remote(RemoteError::Login(_))) {
             Outcome { login_refused: true, ..Outcome::default() }.save(machine, &key);
         }
@@ -61,7 +58,7 @@ pub fn has_work(machine: &Machine, config: &Config, bindings: &[Binding]) -> boo
 pub fn sync_quietly(machine: &Machine, bindings: &[Binding], reach: Reach, with_teams: bool) -> Vec<Report> {
     let options = Options {
         reach,
-        unattended: Some(TIMEOUT),
+        unattended: true,
         patience: consolidation::LONGEST_RUN,
         spares_refused_logins: true,
         ..Options::default()

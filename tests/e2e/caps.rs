@@ -114,6 +114,8 @@ fn a_reused_name_overwrites_nothing() {
     let world = World::new();
     let (a, _) = world.pair(&["one", "two"]);
     a.ok("archive two");
+    a.learn("two-more");
+    a.mem("archive two").exits(2);
     a.write("two.md", "A newer note.\n");
     a.ok("restore two").says("two-2.md");
     assert!(a.read("two-2.md").contains("The fact of two.") && a.read("two.md") == "A newer note.\n");

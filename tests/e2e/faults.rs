@@ -23,12 +23,12 @@ fn a_file_that_cannot_be_read_is_not_a_deleted_one() {
     let world = World::new();
     let (a, b) = world.pair(&["one", "two"]);
     let saved = a.read("one.md");
-    fs::File::create(a.memory.join("one.md")).unwrap().set_len(9 << 20).unwrap();
+    fs::File::create(a.memory.join("one.md")).unwrap().set_len(11 << 20).unwrap();
     fs::remove_file(a.memory.join("two.md")).unwrap();
     std::os::unix::fs::symlink("elsewhere", a.memory.join("two.md")).unwrap();
     b.append("one.md", "\nFrom b.\n");
     b.ok("sync");
-    a.mem("sync").exits(1).says("over the limit of 8 MB").says("skipped two.md");
+    a.mem("sync").exits(1).says("over the limit of 10 MB").says("skipped two.md");
     a.write("one.md", saved);
     a.ok("sync");
     b.ok("sync");

@@ -71,7 +71,7 @@ fn an_existing_hook_keeps_working_and_comes_back_whole() {
     let a = repository(&world);
     a.git("config core.hooksPath ../hooks");
     let hook = a.home.join("hooks/pre-commit");
-    script(&a.home.join("hooks/real"), "echo theirs >&2\nexit 0");
+    script(&a.home.join("hooks/real"), "[ \"${0##*/}\" != pre-commit ] || echo theirs >&2");
     for is_link in [false, true] {
         let _ = std::fs::remove_file(&hook);
         if is_link {

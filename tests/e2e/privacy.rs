@@ -109,3 +109,41 @@ fn purge_can_keep_the_file_here() {
     a.ok("sync");
     assert!(a.files() == before && !world.on_remote("log --all -p").contains("clients"));
 }
+
+#[test]
+fn a_purged_entry_can_be_purged_elsewhere_and_an_old_copy_does_not_send_it_again() {
+    let world = World::new();
+    let ((a, b), c) = (world.pair(&["one", "clients"]), world.bound("c"));
+    a.ok("purge clients --yes");
+    b.ok("sync --accept-rewrite");
+    b.ok("purge clients --yes");
+    assert!(!world.objects_in(b.store()).contains("fact of clients"));
+    std::fs::remove_dir_all(c.store()).unwrap();
+    c.mem("sync").exits(1).says("held back clients.md");
+    assert!(!world.on_remote("log --all -p").contains("clients"));
+}
+
+#[test]
+fn purging_moved_text_takes_it_out_of_old_indexes_too() {
+    let world = World::new();
+    let (a, _) = world.pair(&[]);
+    a.write("MEMORY.md", "# Notes\n- one\n\n## Clients\n- a confidential name\n- another\n- a third\n");
+    for command in ["sync", "policy max_lines 6", "sync", "purge clients.md --yes"] {
+        a.ok(command);
+    }
+    assert!(!world.on_remote("log --all -p").contains("confidential"));
+}
+
+#[test]
+fn a_name_that_became_private_offline_is_not_sent_nor_is_an_edited_rename() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one"]);
+    a.learn("layoffs");
+    a.ok("pin layoffs");
+    a.ok("private layoffs");
+    a.ok("sync");
+    a.write("plans.md", a.read("layoffs.md").replace("The fact", "A much longer and quite different line about it"));
+    a.forget("layoffs");
+    a.ok("sync");
+    assert!(!world.objects_in(&world.remote).contains("layoffs"));
+}

@@ -162,3 +162,16 @@ fn a_path_that_is_reused_for_another_project_sends_nothing() {
     a.mem("sync").exits(1).says("now holds example.com/employer/api");
     assert_eq!(world.commits(), 1);
 }
+
+#[test]
+fn doctor_finds_memory_that_is_off_or_stranded() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one"]);
+    a.ok("doctor").says("answers, and has branch");
+    write(&a.home.join(".claude/settings.json"), r#"{"autoMemoryEnabled": false}"#);
+    a.at(a.home.join("old/a-app")).learn("lost");
+    a.mem("doctor")
+        .exits(1)
+        .says("set autoMemoryEnabled to true")
+        .says("old-a-app/memory holds memory of a path that is gone");
+}

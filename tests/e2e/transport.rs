@@ -129,13 +129,59 @@ fn a_stale_lock_on_a_path_remote_is_named() {
 }
 
 #[test]
-fn a_branch_with_a_symlink_is_refused() {
+fn what_a_remote_sends_is_validated_before_any_write() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
-    let clone = world.clone_of(&world.remote, &world.branch());
-    std::os::unix::fs::symlink("/etc/passwd", clone.project.join("link.md")).unwrap();
-    clone.commit_all().exits(0);
-    clone.git("push -q");
-    a.mem("sync").exits(4).says("link.md");
-    assert!(!a.has("link.md"));
+    let (branch, before) = (world.branch(), a.files());
+    let [tip, listing] = ["rev-parse", "ls-tree"].map(|verb| world.on_remote(&format!("{verb} {branch}")));
+    let plumbing = |verb: &str, input: &str| {
+        Run::of(world.admin().command("git").args(["-C", &world.remote]).args(verb.split(' ')), input)
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
+    };
+    let [text, huge] =
+        ["Text.".to_owned(), "x".repeat(11 << 20)].map(|content| plumbing("hash-object -w --stdin", &content));
+    let folder = plumbing("mktree", &format!("100644 blob {text}\tescaped.md\n"));
+    let publish = |entries: &str| {
+        let commit = plumbing(
+            &format!("commit-tree -p {tip} {}", plumbing("mktree --missing", &format!("{listing}\n{entries}\n"))),
+            "change",
+        );
+        world.on_remote(&format!("update-ref refs/heads/{branch} {commit}"));
+    };
+    for (entry, name) in [
+        (format!("120000 blob {text}"), "link.md"),
+        (format!("160000 commit {tip}"), "module"),
+        (format!("040000 tree {folder}"), ".."),
+        (format!("040000 tree {folder}"), ".GIT"),
+        (format!("100644 blob {text}"), "bell\x07.md"),
+        (format!("100644 blob {huge}"), "huge.md"),
+    ] {
+        publish(&format!("{entry}\t{name}"));
+        a.mem("sync").exits(4).says(&name[..2]).never_says("\x07");
+        assert_eq!(a.files(), before);
+    }
+    publish(
+        &["100755 blob _\trun.md", "100644 blob _\t.profile", "100644 blob _\tONE.md", "100644 blob _\tcon.md"]
+            .join("\n")
+            .replace('_', &text),
+    );
+    a.ok("sync").says("differs from ONE.md only in case").says("con.md:1: Windows forbids");
+    let mode = |path: &Path| std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions());
+    assert!(mode(&a.memory.join("run.md")) & 0o111 == 0 && !a.has(".profile") && a.read("one.md").contains("The fact"));
+    assert_eq!(
+        [mode(a.store().parent().unwrap()), mode(&a.home.join(".config/git-mem/config.toml"))].map(|mode| mode & 0o077),
+        [0, 0]
+    );
+}
+
+#[test]
+fn a_remote_that_hangs_times_out() {
+    let world = World::new();
+    let a = world.machine("a");
+    script(&a.home.join("bin/ssh"), "[ \"$1\" = -G ] || read -r never");
+    a.git("config mem.timeout 1");
+    a.mem("init --remote host:memory.git").exits(3).says("timed out");
 }

@@ -36,7 +36,7 @@ impl Archive {
             }
             let mut done = Vec::new();
             for given in &self.entries {
-                let path = names.pick(&cx.entry_name(&binding, given), "live")?;
+                let path = names.pick_live(&cx.entry_name(&binding, given), &memory.meta)?;
                 let (name, before) = (path.strip_prefix("# ").unwrap_or(&path), memory.files.clone());
                 if policy.pins.contains(name) || policy.pinned_sections.contains(name) {
                     return Err(Error::refused(

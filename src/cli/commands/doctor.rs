@@ -7,10 +7,11 @@ use crate::memory::text::squeeze;
 use crate::setup::defaults;
 use crate::store::upkeep;
 use crate::sync::Session;
+use std::path::Path;
 
 const OLDEST_GIT: [u32; 2] = [2, 39];
 
-/// Check this machine's set-up: git, the config, the store, the remote and the hooks
+/// Check this machine's set-up: git, the config, the store, the remote, the hooks, and memory that is off or stranded
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git mem doctor")]
 pub struct Doctor {}
@@ -39,13 +40,62 @@ fn store(cx: &Context) -> Result<String> {
 fn remote(cx: &Context, binding: &Binding) -> Result<String> {
     let settings = Settings::read(&binding.root)?;
     let Some(address) = binding.url(&settings) else { return Ok("none".to_owned()) };
-    let has_branch = defaults::branches_of(&cx.machine, &address, &settings, None)?.contains(&binding.branch);
+    let has_branch = defaults::branches_of(&cx.machine, &address, &settings, false)?.contains(&binding.branch);
     Ok(format!(
         "{} answers, and has {}branch {}",
         git::url::redact(&address),
         if has_branch { "" } else { "no " },
         binding.branch
     ))
+}
+
+fn hooks(cx: &Context) -> Result<String> {
+    let in_claude = match crate::claude::settings::hooked_program(&cx.machine.claude.user_settings()) {
+        Some(program) if Path::new(&program).is_absolute() && !Path::new(&program).exists() => {
+            return Err(Error::refused(
+                format!("Claude Code's hooks run {program}, which is gone"),
+                "run `git mem hooks install --claude`",
+            ));
+        }
+        Some(_) => "in Claude Code's settings",
+        None => "not in Claude Code's settings (`git mem hooks install --claude` adds them)",
+    };
+    Ok(format!(
+        "{in_claude}; {}in this repository",
+        if crate::setup::git_hooks::is_installed(&cx.cwd) { "" } else { "not " }
+    ))
+}
+
+fn auto_memory(cx: &Context, root: &Path) -> Result<String> {
+    const VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+    match cx.machine.claude.memory_disabled_by(root, &cx.cwd) {
+        _ if std::env::var(VARIABLE).is_ok_and(|value| !["", "0", "false"].contains(&value.as_str())) => {
+            Err(Error::refused("it is off", format!("unset {VARIABLE}")))
+        }
+        Some(file) => {
+            Err(Error::refused("it is off", format!("set autoMemoryEnabled to true in {}", cx.machine.show(&file))))
+        }
+        None => Ok("on".to_owned()),
+    }
+}
+
+/// Memory under the slug of a path that is gone. It is a fault if that path had this project's name.
+fn stranded(cx: &Context, root: &Path) -> Vec<Result<String>> {
+    let (bound, own) = (cx.config().unwrap_or_default().bindings, super::path::memory_dir(cx).unwrap_or_default());
+    let name = format!("-{}", crate::claude::slug(&root.file_name().unwrap_or_default().to_string_lossy()));
+    let is_stranded = |found: &defaults::Found| {
+        found.folder.is_none() && found.dir != own && !bound.iter().any(|binding| binding.dir == found.dir)
+    };
+    let report = |found: defaults::Found| {
+        let problem = format!("{} holds memory of a path that is gone", cx.machine.show(&found.dir));
+        let remedy = format!(
+            "if it is this project's, copy what is missing to {}, run `git mem sync`, and delete it",
+            cx.machine.show(&own)
+        );
+        let has_name = found.dir.parent().is_some_and(|folder| folder.to_string_lossy().ends_with(&name));
+        if has_name { Err(Error::refused(problem, remedy)) } else { Ok(format!("{problem}; {remedy}")) }
+    };
+    defaults::projects_with_memory(&cx.machine).into_iter().filter(is_stranded).map(report).collect()
 }
 
 impl Doctor {
@@ -67,16 +117,9 @@ impl Doctor {
             checks.push(("memory", Session::look(&cx.machine, &binding).map(|_| cx.machine.show(&binding.dir))));
             checks.push(("remote", remote(cx, &binding)));
         }
-        let has_hooks = super::hooks::are_in_claude(cx);
-        checks.push((
-            "hooks",
-            Ok(if has_hooks {
-                "in Claude Code's settings"
-            } else {
-                "not in Claude Code's settings; see `git mem hooks install -h`"
-            }
-            .to_owned()),
-        ));
+        let root = git::Project::discover(&cx.cwd).map_or(cx.cwd.clone(), |project| project.root);
+        checks.extend([("hooks", hooks(cx)), ("auto memory", auto_memory(cx, &root))]);
+        checks.extend(stranded(cx, &root).into_iter().map(|result| ("stranded", result)));
         let detail = |result: &Result<String>| {
             result
                 .as_ref()

@@ -79,7 +79,7 @@ fn answer(cx: &Context, event: Event, input: &Input, cwd: &Path) -> Result<Optio
         Event::Stop | Event::SessionEnd if unattended::has_work(machine, &config, &bindings) => {
             let sender = cx.start_background("send", cwd);
             if config.hooks.mode == SendMode::Foreground {
-                wait(sender, unattended::TIMEOUT + Duration::from_secs(10));
+                wait(sender, 2 * crate::git::remote::TIMEOUT);
             }
         }
         Event::Stop | Event::SessionEnd => {}

@@ -96,7 +96,7 @@ impl Init {
             }
             let config = self.save_default(cx, remote)?;
             bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|address| {
-                defaults::branches_of(machine, address, &project.settings, None).unwrap_or_default()
+                defaults::branches_of(machine, address, &project.settings, false).unwrap_or_default()
             })?);
         }
         bind::store(machine, &binding)?;

@@ -19,7 +19,7 @@ pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
         ));
     }
     init.patterns.iter().try_for_each(|pattern| defaults::matcher(pattern).map(drop))?;
-    let held = defaults::branches_of(machine, &remote, &settings, None)?;
+    let held = defaults::branches_of(machine, &remote, &settings, false)?;
     let config = cx.config()?;
     let candidates = candidates(cx, &config, &remote);
     let own = crate::config::DefaultRemote { patterns: init.patterns.clone(), ..Default::default() };

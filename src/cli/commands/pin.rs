@@ -44,7 +44,10 @@ fn set_pins(cx: &Context, entries: &[String], only_sections: bool, is_pinned: bo
         names.0.retain(|name, _| *name != policy.index && (!only_sections || name.starts_with("# ")));
         let mut done = Vec::new();
         for given in entries {
-            let found = names.pick(&cx.entry_name(&binding, given), if is_pinned { "live" } else { "pinned" })?;
+            let found = {
+                let name = cx.entry_name(&binding, given);
+                if is_pinned { names.pick_live(&name, &memory.meta) } else { names.pick(&name, "pinned") }?
+            };
             if is_pinned && (session.private().is_match(&found) || !crate::check::secrets::find(&found).is_empty()) {
                 return Err(Error::refused(
                     format!("{found} stays on this machine, and a pin would publish its name"),

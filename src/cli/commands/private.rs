@@ -1,7 +1,7 @@
 use crate::cli::Context;
 use crate::config::{Binding, Config};
 use crate::error::{Error, Exit, Result, quoted};
-use crate::history::names::{Fit, Names};
+use crate::history::names::Names;
 use crate::memory::Policy;
 use crate::sync::{self, Session};
 
@@ -41,10 +41,7 @@ impl Private {
                 || binding.dir.join(&name).is_dir();
             match is_pattern && !memory.files.contains_key(&name) {
                 true => Ok(name),
-                false => names
-                    .find(&name, Fit::Part)?
-                    .map(|path| globset::escape(&path))
-                    .ok_or(Error::NoSuchEntry { name, among: "live" }),
+                false => names.pick_live(&name, &memory.meta).map(|path| globset::escape(&path)),
             }
         };
         let patterns = self.names.iter().map(pattern_of).collect::<Result<Vec<_>>>()?;

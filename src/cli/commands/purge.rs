@@ -23,6 +23,16 @@ pub struct Purge {
 
 impl Purge {
     pub fn run(self, cx: &Context) -> Result<Exit> {
+        self.purge(cx).or_else(|error| {
+            let Error::Remote(cause) = &error else { return Err(error) };
+            crate::cli::output::problem(&format!(
+                "error: {cause}\nhint: nothing was purged; run the purge again once that is put right"
+            ));
+            Ok(error.exit())
+        })
+    }
+
+    fn purge(self, cx: &Context) -> Result<Exit> {
         let (machine, mut binding) = (&cx.machine, cx.binding()?);
         // It only receives: what is about to be purged may not have been sent yet.
         let options = sync::Options { reach: sync::Reach::Receive, ..cx.sync_options() };
@@ -37,6 +47,7 @@ impl Purge {
             return Err(Error::usage("the index cannot be purged", "name an entry: its index lines go with it"));
         }
         let events = history::of_entry(history::events(&session, false)?, &path);
+        let versions: Vec<_> = events.iter().filter_map(|event| event.content.clone()).collect();
         let paths: BTreeSet<String> = events.into_iter().map(|event| event.change.path).chain([path.clone()]).collect();
         let names = Vec::from_iter(paths.clone()).join(", ");
         if !cx.confirm(&format!("Remove {names} from all history? This cannot be undone"), false)? {
@@ -49,7 +60,8 @@ impl Purge {
             binding =
                 Config::update_binding(machine, &binding.key, |binding| binding.private.push(globset::escape(&path)))?;
         }
-        let was_published = purge::Purge::new(paths.clone(), index_name).run(machine, &binding, self.keep)?;
+        let was_published =
+            purge::Purge::new(paths.clone(), &versions, index_name).run(machine, &binding, self.keep)?;
         crate::unattended::notices::forget(machine, &binding.key);
         cx.out.json(&serde_json::json!({ "purged": paths, "branch_rewritten": was_published }));
         cx.out.say(format!("Purged {names}."));

@@ -108,7 +108,7 @@ impl Share {
         let mut chosen = self
             .entries
             .iter()
-            .map(|given| names.pick(&cx.entry_name(personal, given), "personal or edited team"))
+            .map(|given| names.pick_live(&cx.entry_name(personal, given), &memory.meta))
             .collect::<Result<Vec<_>>>()?;
         if chosen.is_empty() && cx.can_ask() {
             let offered: Vec<&String> =

@@ -181,7 +181,7 @@ fn print_one(cx: &Context, summary: &Summary) {
         },
     );
     row("Private", &summary.private);
-    row("Held", &render::held_lines(&summary.held));
+    row("Attention", &render::held_lines(&summary.held));
     let team_open = summary
         .team
         .iter()

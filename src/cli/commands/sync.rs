@@ -54,7 +54,7 @@ impl Sync {
         if self.dry_run {
             return cx.binding_or_proposed();
         }
-        let branches = |address: &str, settings: &_| defaults::branches_of(&cx.machine, address, settings, None);
+        let branches = |address: &str, settings: &_| defaults::branches_of(&cx.machine, address, settings, false);
         defaults::adopt(&cx.machine, config, &cx.cwd, &branches)?.map(Ok).unwrap_or_else(|| {
             let binding = crate::setup::bind::start_local(&cx.machine, &cx.cwd)?;
             cx.out.say(NO_REMOTE);

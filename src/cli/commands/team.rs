@@ -53,7 +53,7 @@ impl Place {
     fn resolve(&self, cx: &Context, settings: &Settings) -> Result<(String, Option<String>)> {
         bind::require_branch_name(&self.branch)?;
         let has_branch = |address: String| {
-            defaults::branches_of(&cx.machine, &address, settings, None).is_ok_and(|all| all.contains(&self.branch))
+            defaults::branches_of(&cx.machine, &address, settings, false).is_ok_and(|all| all.contains(&self.branch))
         };
         let usual = || if settings.remote_url("upstream").is_some_and(has_branch) { "upstream" } else { "origin" };
         bind::resolve_remote(settings, self.remote.as_deref().unwrap_or_else(usual), &cx.cwd)

@@ -10,10 +10,10 @@ pub struct Ledger {
     next: u32,
     pub written: BTreeSet<String>,
     pub deleted: BTreeSet<String>,
-    /// For each fact of a deleted entry, that entry.
+    /// For each deleted fact, its entry.
     pub deleted_with: BTreeMap<String, String>,
-    /// The entry, the machine and the time of each edit and deletion.
-    pub edits: Vec<(String, usize, u32)>,
+    /// The entry and the machine of each edit and deletion.
+    pub edits: Vec<(String, usize)>,
     pub log: Vec<String>,
     pub tick: u32,
 }
@@ -66,7 +66,7 @@ impl Ledger {
         let action = if name.is_empty() { 0 } else { rng.u8(..14) };
         self.log.push(format!("{machine}: action {action} on {name}, next fact {}", self.next + 1));
         if (4..11).contains(&action) {
-            self.edits.push((entry_of(&name), machine, self.tick));
+            self.edits.push((entry_of(&name), machine));
         }
         match action {
             0..4 => {
@@ -101,6 +101,7 @@ impl Ledger {
             7 if tokens(&text).len() > 2 => {
                 let token = tokens(&text).pop().unwrap();
                 self.write(rng, &path, without(&text, &format!("{token}.")).trim_end().to_owned() + "\n");
+                self.deleted_with.insert(token.clone(), entry_of(&name));
                 self.deleted.insert(token);
             }
             8 => {
@@ -128,7 +129,7 @@ impl Ledger {
                     self.deleted_with.insert(token.clone(), entry_of(&name));
                     self.deleted.insert(token);
                 }
-                self.edits.push((format!("deleted {}", entry_of(&name)), machine, self.tick));
+                self.edits.push((format!("deleted {}", entry_of(&name)), machine));
                 fs::remove_file(&path).unwrap();
                 self.write(rng, &index_path, rest);
             }
@@ -136,13 +137,11 @@ impl Ledger {
         }
     }
 
-    /// Whether another machine edited the entry that a fact was deleted with, so that it may rightly be back.
+    /// Whether one machine deleted a fact's whole entry and another edited it, which brings back all of its version.
     pub fn may_return(&self, token: &str) -> bool {
         let Some(entry) = self.deleted_with.get(token) else { return false };
         let deleters: Vec<usize> =
             self.edits.iter().filter(|edit| edit.0 == format!("deleted {entry}")).map(|edit| edit.1).collect();
-        self.edits
-            .iter()
-            .any(|(edited, machine, _)| edited == entry && deleters.iter().any(|deleter| deleter != machine))
+        self.edits.iter().any(|(edited, machine)| edited == entry && deleters.iter().any(|deleter| deleter != machine))
     }
 }

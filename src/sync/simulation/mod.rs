@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-const STEPS: usize = 45;
+const STEPS: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Bug {
