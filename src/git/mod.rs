@@ -88,3 +88,8 @@ pub fn is_branch_name(name: &str) -> bool {
         && !name.contains("..")
         && name.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c))
 }
+
+/// The tip of a ref in a bare repository, if the ref is a loose file. It spares an idle sync all other work.
+pub fn peek_ref(repository: &Path, name: &str) -> Option<crate::memory::Id> {
+    std::fs::read_to_string(repository.join(name)).ok()?.trim().to_owned().try_into().ok()
+}

@@ -1,5 +1,6 @@
 //! Fetching and pushing for the store, many branches to a connection.
 
+use super::peek_ref;
 use super::settings::{Settings, pass_on};
 use super::url::redact;
 use crate::error::RemoteError;
@@ -72,6 +73,8 @@ pub trait Transport {
 pub struct GitRemote {
     store: PathBuf,
     folder: PathBuf,
+    /// The repository, if the remote is a plain path.
+    path: Option<PathBuf>,
     config: Vec<(String, String)>,
     /// No one is there to answer a prompt.
     is_unattended: bool,
@@ -110,7 +113,8 @@ impl GitRemote {
             .into_iter()
             .chain(own.map(|(key, value)| (key.to_owned(), value.to_owned())))
             .collect();
-        GitRemote { store: store.to_owned(), folder: settings.folder.clone(), config, is_unattended, timeout }
+        let path = Some(PathBuf::from(settings.rewritten(url))).filter(|path| path.is_absolute());
+        GitRemote { path, store: store.to_owned(), folder: settings.folder.clone(), config, is_unattended, timeout }
     }
 
     fn run(&self, arguments: &[String]) -> Result<Output, RemoteError> {
@@ -179,6 +183,14 @@ fn stop_group(leader: u32) {
 
 impl Transport for GitRemote {
     fn fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
+        // On a path, a ref that is a loose file can be compared without starting four processes.
+        let is_current = |(branch, target): &(&str, String)| {
+            let theirs = self.path.as_ref().and_then(|path| peek_ref(path, &format!("refs/heads/{branch}")));
+            theirs.is_some() && theirs == peek_ref(&self.store, target)
+        };
+        if branches.iter().all(is_current) {
+            return Ok(());
+        }
         let start = [
             "fetch",
             "--quiet",

@@ -95,7 +95,7 @@ impl Settings {
         if self.rewritten(address) == address { url::absolute(address, &self.folder) } else { address.to_owned() }
     }
 
-    fn rewritten(&self, address: &str) -> String {
+    pub(super) fn rewritten(&self, address: &str) -> String {
         let rules = self
             .entries
             .iter()

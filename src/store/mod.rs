@@ -229,7 +229,7 @@ impl Store {
     }
 
     pub fn set_ref(&self, name: &str, target: Id) -> Result<()> {
-        if upkeep::peek_ref(self.path(), name) != Some(target) {
+        if crate::git::peek_ref(self.path(), name) != Some(target) {
             self.repo.reference(name, oid(target), true, "").map_err(unwritten)?;
             self.unflushed.borrow_mut().push(self.path().join(name));
         }

@@ -42,11 +42,6 @@ pub fn is_sound(store: &Path) -> bool {
     run(store, &["fsck", "--no-dangling", "--no-progress"]).is_ok()
 }
 
-/// The tip of a ref that is a loose file, which spares an idle sync the opening of the store.
-pub fn peek_ref(store: &Path, name: &str) -> Option<crate::memory::Id> {
-    std::fs::read_to_string(store.join(name)).ok()?.trim().to_owned().try_into().ok()
-}
-
 /// The damaged stores that were set aside earlier.
 pub fn set_aside_stores(store: &Path) -> Vec<std::path::PathBuf> {
     let beside = store.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();

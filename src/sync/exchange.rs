@@ -123,7 +123,7 @@ impl Session<'_> {
 
     fn adopt_fetched(&mut self) -> Result<()> {
         let name = self.fetched_ref();
-        let fetched = upkeep::peek_ref(&self.machine.store_path(), &name)
+        let fetched = crate::git::peek_ref(&self.machine.store_path(), &name)
             .map_or_else(|| self.store()?.read_ref(&name), |tip| Ok(Some(tip)))?;
         if fetched.is_none() && self.binding.kind == Kind::Team && self.round.remote.is_none() {
             return Err(Error::refused(
