@@ -90,13 +90,17 @@ impl Binding {
             _ if is_hidden(path) => false,
             Kind::Team => is_markdown(path) && !path.eq_ignore_ascii_case("README.md"),
             _ if self.only.is_empty() => !is_within(path, TEAM_FOLDER),
-            _ => is_markdown(path) && self.only.iter().any(|part| is_within(path, part)),
+            _ => {
+                is_markdown(path)
+                    && !is_within(path, TEAM_FOLDER)
+                    && self.only.iter().any(|part| part == "." || is_within(path, part))
+            }
         }
     }
 
     /// Whether a folder at `path` can hold a file that is covered.
     pub fn reaches_into(&self, path: &str) -> bool {
-        let is_on_the_way = |part: &String| is_within(path, part) || is_within(part, path);
+        let is_on_the_way = |part: &String| part == "." || is_within(path, part) || is_within(part, path);
         !is_hidden(path)
             && if self.only.is_empty() { !is_within(path, TEAM_FOLDER) } else { self.only.iter().any(is_on_the_way) }
     }

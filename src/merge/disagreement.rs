@@ -10,6 +10,8 @@ use std::ops::Range;
 
 /// How far below its note the two versions of some prose are looked for, in lines.
 const REACH: usize = 400;
+/// Past this many notes in a file, live versions are not looked for, which keeps reading it linear.
+const MOST_LOCATED: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Disagreement {
@@ -39,8 +41,9 @@ pub fn in_file(path: &str, blob: &Blob) -> Vec<Disagreement> {
     };
     let document = Document::parse(&text);
     let (numbers, lines) = (document.line_numbers(), text.split_inclusive('\n').collect::<Vec<_>>());
-    let read = |(position, note): (usize, Note)| {
+    let read = |(nth, (position, note)): (usize, (usize, Note))| {
         let versions = match &note {
+            note if nth >= MOST_LOCATED => [None, note.hidden().map(str::to_owned)],
             Note::Entry(other) => {
                 [live_pointer(&document, other).map(|at| document.blocks[at].text.clone()), Some(other.clone())]
             }
@@ -52,7 +55,7 @@ pub fn in_file(path: &str, blob: &Blob) -> Vec<Disagreement> {
         let versions = versions.map(|version| version.unwrap_or_default().trim().to_owned());
         Disagreement { path: path.to_owned(), line: numbers[position], versions, note }
     };
-    note::notes(&document).map(read).collect()
+    note::notes(&document).enumerate().map(read).collect()
 }
 
 fn as_block(text: &str) -> Option<Block> {
@@ -75,7 +78,9 @@ fn live_field<'a>(document: &'a Document, other: &str) -> Option<&'a Field> {
 fn find_prose(lines: &[&str], below: usize, marks: &[Mark; 2]) -> [Option<Range<usize>>; 2] {
     let find = |mark: &Mark| {
         let mut windows = (below..lines.len().min(below + REACH)).map(|start| start..start.saturating_add(mark.lines));
-        windows.find(|window| lines.get(window.clone()).is_some_and(|lines| Mark::of(&lines.concat()) == *mark))
+        windows.find(|window| {
+            window.len() <= REACH && lines.get(window.clone()).is_some_and(|lines| Mark::of(&lines.concat()) == *mark)
+        })
     };
     let mut found = marks.each_ref().map(find);
     found.sort_by_key(|range| range.as_ref().map_or(usize::MAX, |range| range.start));

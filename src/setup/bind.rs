@@ -112,7 +112,7 @@ pub fn propose(
         request.only.clone()
     };
     if dir.is_file()
-        || (only.is_empty()
+        || (only.iter().all(|part| part == ".")
             && [&machine.home, &machine.claude.config_dir, &machine.data_dir]
                 .iter()
                 .any(|other| other.starts_with(&dir)))

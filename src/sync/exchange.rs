@@ -234,7 +234,8 @@ impl Session<'_> {
             was_deleted: &|path| {
                 published.contains_key(path) || ever_deleted.get_or_init(|| history().collect()).contains(path)
             },
-            may_evict: self.round.may_evict != Some(false),
+            // Text must not move out to a file that the binding would not sync.
+            may_evict: self.round.may_evict != Some(false) && self.binding.covers("notes.md"),
             starts_empty: matches!(self.binding.kind, Kind::Project | Kind::Folder),
             root_commit: self
                 .binding

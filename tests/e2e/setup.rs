@@ -128,6 +128,10 @@ fn any_folder_can_be_bound_and_unlink_deletes_nothing() {
         machine.ok(&format!("init --remote {} --dir ../agent --only NOTES.md", world.remote));
     }
     assert_eq!(Vec::from_iter(b.files().into_keys()), ["NOTES.md"]);
+    a.ok("policy index NOTES.md");
+    a.write("NOTES.md", "- a note\n".repeat(201));
+    a.mem("sync").exits(1).says("over a cap");
+    assert_eq!(a.read("NOTES.md").lines().count(), 201);
     b.ok("unlink");
     b.ok("status").says("not set up");
     assert!(b.has("NOTES.md"));

@@ -26,7 +26,7 @@ pub struct Init {
     /// The project's id in a dedicated repo
     #[arg(long, value_name = "ID", conflicts_with = "all")]
     project: Option<String>,
-    /// With --dir: sync only the Markdown in this file or subfolder
+    /// With --dir: sync only the Markdown in this file or subfolder, or with `.` in all of it
     #[arg(long, value_name = "PATH", requires = "dir")]
     only: Vec<String>,
     /// Agree that whoever can read the code can read the memory
