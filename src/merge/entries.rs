@@ -66,7 +66,15 @@ fn contested(base: &Memory, side: &Memory, other: &Memory, index_name: &str) -> 
 }
 
 /// Where `deleter` removed an entry and `keeper` edited its file or its pointer, the whole entry stays.
-pub fn outlive_deletes(base: &Memory, deleter: &mut Memory, keeper: &mut Memory, index_name: &str, stamp: &Stamp) {
+/// `renamed` is what `keeper` renamed, which is no edit.
+pub fn outlive_deletes(
+    base: &Memory,
+    deleter: &mut Memory,
+    keeper: &mut Memory,
+    renamed: &BTreeMap<String, String>,
+    index_name: &str,
+    stamp: &Stamp,
+) {
     let is_contested =
         |path: &&str| *path != index_name && !deleter.files.contains_key(*path) && keeper.files.contains_key(*path);
     let deleted: Vec<String> =
@@ -86,7 +94,7 @@ pub fn outlive_deletes(base: &Memory, deleter: &mut Memory, keeper: &mut Memory,
         {
             deleter.files.insert(path.clone(), base.files[&path].clone());
             stays.insert(path);
-        } else if is_reworded(&path) {
+        } else if is_reworded(&path) || (ours.contains_key(&path) && renamed.values().any(|new| *new == path)) {
             goes.insert(path);
         }
     }

@@ -22,8 +22,8 @@ pub fn merge_memory(base: &Memory, ours: &Memory, theirs: &Memory, index_name: &
     let renamed = [follow_renames(&mut base, &mut x, &mut y), follow_renames(&mut base, &mut y, &mut x)];
     moves::follow(&mut base.files, &x.files, &mut y.files, index_name);
     moves::follow(&mut base.files, &y.files, &mut x.files, index_name);
-    entries::outlive_deletes(&base, &mut x, &mut y, index_name, stamp);
-    entries::outlive_deletes(&base, &mut y, &mut x, index_name, stamp);
+    entries::outlive_deletes(&base, &mut x, &mut y, &renamed[1], index_name, stamp);
+    entries::outlive_deletes(&base, &mut y, &mut x, &renamed[0], index_name, stamp);
 
     let mut files = x.files.clone();
     for path in changed(&base.files, &y.files) {

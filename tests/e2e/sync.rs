@@ -12,6 +12,11 @@ fn after(world: &World, on_a: impl Fn(&Machine), on_b: impl Fn(&Machine)) -> Mac
     a
 }
 
+fn rename_two(machine: &Machine) {
+    std::fs::rename(machine.memory.join("two.md"), machine.memory.join("second.md")).unwrap();
+    machine.replace("MEMORY.md", "(two.md)", "(second.md)");
+}
+
 fn lines(names: &[&str]) -> String {
     names.iter().map(|name| pointer(name)).collect()
 }
@@ -90,16 +95,19 @@ fn the_index_is_rewritten_while_the_other_appends() {
 #[test]
 fn an_edit_follows_a_rename() {
     let world = World::new();
-    let rename = |a: &Machine| {
-        std::fs::rename(a.memory.join("two.md"), a.memory.join("second.md")).unwrap();
-        a.replace("MEMORY.md", "(two.md)", "(second.md)");
-    };
-    let a = after(&world, rename, |b| {
+    let a = after(&world, rename_two, |b| {
         b.append("two.md", "\nMore.\n");
         b.replace("MEMORY.md", "hook of two", "reworded");
     });
     assert!(a.read("second.md").ends_with("More.\n") && !a.has("two.md"));
     assert_eq!(a.index(), format!("{}- [two](second.md) — reworded\n{}", pointer("one"), pointer("three")));
+}
+
+#[test]
+fn a_rename_is_no_edit_and_leaves_no_dead_pointer() {
+    let world = World::new();
+    let a = after(&world, rename_two, |b| std::fs::remove_file(b.memory.join("two.md")).unwrap());
+    assert_eq!((a.index(), a.files().len()), (lines(&["one", "three"]), 3));
 }
 
 #[test]

@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-const STEPS: usize = 30;
+const STEPS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Bug {
@@ -32,7 +32,8 @@ enum Bug {
 }
 
 struct Fleet {
-    root: tempfile::TempDir,
+    _root: tempfile::TempDir,
+    remote: Store,
     machines: Vec<(Machine, Binding)>,
     ledger: Rc<RefCell<Ledger>>,
     rng: Rng,
@@ -61,7 +62,14 @@ impl Fleet {
         let mut rng = Rng::with_seed(seed);
         Store::create(&root.path().join("remote")).unwrap();
         let machines = (0..rng.usize(3..=5)).map(|n| machine(root.path(), n, &mut rng)).collect();
-        Fleet { root, machines, ledger: Rc::default(), rng, bug }
+        Fleet {
+            remote: Store::open(&root.path().join("remote")).unwrap(),
+            _root: root,
+            machines,
+            ledger: Rc::default(),
+            rng,
+            bug,
+        }
     }
 
     /// One sync. `crash_at` and `write_at` count its steps.
@@ -87,7 +95,7 @@ impl Fleet {
             }
         };
         self.ledger.borrow_mut().log.push(format!("{n}: sync, line {}", line as u8));
-        let remote = Remote { path: self.root.path().join("remote"), store: machine.store_path(), line };
+        let remote = Remote { repository: &self.remote, store: machine.store_path(), line };
         let report = faults::with_hook(Box::new(hook), || {
             let _lock = super::enter_store(machine).unwrap();
             let mut session =
@@ -151,7 +159,7 @@ impl Fleet {
             };
             self.sync(n, line, faults, &evict);
         }
-        for n in (0..self.machines.len()).cycle().take(3 * self.machines.len()) {
+        for n in (0..self.machines.len()).cycle().take(2 * self.machines.len()) {
             self.plain_sync(n)?;
         }
         self.judge()

@@ -14,8 +14,8 @@ pub enum Line {
     DropsAnswer,
 }
 
-pub struct Remote {
-    pub path: PathBuf,
+pub struct Remote<'a> {
+    pub repository: &'a Store,
     pub store: PathBuf,
     pub line: Line,
 }
@@ -37,20 +37,19 @@ fn copy(from: &Store, to: &Store, tip: Id) {
     }
 }
 
-impl Remote {
-    fn connect(&self) -> Result<(Store, Store), RemoteError> {
-        let stores =
-            (self.line != Line::Down).then(|| (Store::open(&self.path).unwrap(), Store::open(&self.store).unwrap()));
+impl Remote<'_> {
+    fn connect(&self) -> Result<(&Store, Store), RemoteError> {
+        let stores = (self.line != Line::Down).then(|| (self.repository, Store::open(&self.store).unwrap()));
         stores.ok_or(RemoteError::Unreachable("the line is down".into()))
     }
 }
 
-impl Transport for Remote {
+impl Transport for Remote<'_> {
     fn fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
         let (remote, store) = self.connect()?;
         for (branch, target) in branches {
             if let Some(tip) = remote.read_ref(&format!("refs/heads/{branch}")).unwrap() {
-                copy(&remote, &store, tip);
+                copy(remote, &store, tip);
                 store.set_ref(target, tip).unwrap();
             }
         }
@@ -64,7 +63,7 @@ impl Transport for Remote {
             if remote.read_ref(&name).unwrap() != push.lease {
                 return Pushed::Raced("stale info".into());
             }
-            copy(&store, &remote, push.commit);
+            copy(&store, remote, push.commit);
             remote.set_ref(&name, push.commit).unwrap();
             Pushed::Landed
         };
