@@ -213,3 +213,14 @@ fn a_sync_waits_only_for_a_consolidation_that_is_really_running() {
     client.wait().unwrap();
     a.ok("sync").says("Up to date.");
 }
+
+#[test]
+fn the_store_packs_itself_and_stays_whole() {
+    let world = World::new();
+    let (a, b) = world.pair(&["one"]);
+    (0..2500).for_each(|n| a.write(&format!("logs/{n}.md"), format!("Log {n}.\n")));
+    a.ok("sync");
+    eventually(|| a.git(&format!("--git-dir {} count-objects", a.store().display())).starts_with("0 objects"));
+    b.learn("two");
+    converge(&[&b, &a]);
+}
