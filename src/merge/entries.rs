@@ -4,7 +4,7 @@ use super::renames::renames;
 use crate::memory::archive::{self, Record, Stamp};
 use crate::memory::document::same_in_essence;
 use crate::memory::tree::changed;
-use crate::memory::{Document, Memory, Policy, Tree, index};
+use crate::memory::{Block, Document, Memory, Policy, Tree, index, pointer};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the index says of each file.
@@ -110,6 +110,25 @@ pub fn outlive_deletes(
         let positions = dead.map(|(position, _)| position).collect();
         archive::take_lines(keeper, &mut index, &positions, "its file was deleted", stamp, &|_| true);
         keeper.files.insert(index_name.to_owned(), index.to_blob());
+    }
+}
+
+/// Two renames of one file can leave a pointer to the name that lost. It goes if a live one says the same.
+pub fn drop_dead_twins(files: &mut Tree, base: &Tree, index_name: &str) {
+    let Some(mut index) = Document::editable(files.get(index_name)) else { return };
+    let wording = |line: &Block| Block::new(line.kind, pointer::retarget(&line.text, |_| Some(String::new()))).key();
+    let is_live = |line: &Block| line.path().is_some_and(|path| files.contains_key(path));
+    if index.pointers().all(|(_, line)| is_live(line)) {
+        return;
+    }
+    let live: BTreeSet<String> =
+        index.pointers().filter(|(_, line)| is_live(line)).map(|(_, line)| wording(line)).collect();
+    let (known, count) = (index::linked(&Document::view(base.get(index_name))), index.blocks.len());
+    let is_new =
+        |line: &Block| line.link.as_ref().is_some_and(|link| !link.leaves_directory() && !known.contains(&link.path));
+    index.remove(|_, line| is_new(line) && !is_live(line) && live.contains(&wording(line)));
+    if index.blocks.len() < count {
+        files.insert(index_name.to_owned(), index.to_blob());
     }
 }
 

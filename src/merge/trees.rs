@@ -30,6 +30,9 @@ pub fn merge_memory(base: &Memory, ours: &Memory, theirs: &Memory, index_name: &
         merge_path(&mut files, path, base.files.get(path), y.files.get(path));
     }
     step_aside_for_folders(&mut files);
+    if [&x, &y].iter().all(|side| side.files.get(index_name) != files.get(index_name)) {
+        entries::drop_dead_twins(&mut files, &base.files, index_name);
+    }
     let mut merged = Memory { files, meta: meta::merge(&base.meta, &x.meta, &y.meta) };
     renamed.iter().for_each(|renamed| entries::follow_pins(&mut merged.meta, renamed));
     merged
