@@ -1,8 +1,8 @@
 //! What Claude Code gives a hook, and what it takes back.
 
 use serde::Deserialize;
+use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
 
 /// The client passes on this many characters of a hook's output whole.
 pub const MAX_CONTEXT: usize = 10_000;
@@ -49,11 +49,26 @@ pub struct ToolInput {
 impl Input {
     /// Reads one object and no further, since the stream may stay open.
     pub fn from_stdin() -> Input {
-        let (sender, receiver) = std::sync::mpsc::channel();
-        std::thread::spawn(move || {
-            sender.send(Input::deserialize(&mut serde_json::Deserializer::from_reader(std::io::stdin().lock())))
-        });
-        receiver.recv_timeout(Duration::from_millis(500)).ok().and_then(Result::ok).unwrap_or_default()
+        let mut reader = serde_json::Deserializer::from_reader(io::BufReader::new(ImpatientStdin));
+        Input::deserialize(&mut reader).unwrap_or_default()
+    }
+}
+
+/// Standard input that ends once nothing has come for half a second.
+struct ImpatientStdin;
+
+impl io::Read for ImpatientStdin {
+    #[cfg(unix)]
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        let (stdin, wait) = (io::stdin(), Timespec { tv_sec: 0, tv_nsec: 500_000_000 });
+        let is_ready = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&wait))? > 0;
+        Ok(if is_ready { rustix::io::read(&stdin, buffer)? } else { 0 })
+    }
+
+    #[cfg(not(unix))]
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        io::stdin().read(buffer)
     }
 }
 

@@ -46,6 +46,12 @@ fn a_hook_never_fails_and_does_nothing_where_nothing_is_bound() {
             ""
         );
     }
+    for input in ["", "{}"] {
+        let mut hook = a.command(PROGRAM).args(["hook", "Stop"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
+        let mut left_open = hook.stdin.take().unwrap();
+        std::io::Write::write_all(&mut left_open, input.as_bytes()).unwrap();
+        assert!(hook.wait().unwrap().success());
+    }
     assert!(!a.store().exists());
 }
 
