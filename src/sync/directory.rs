@@ -58,7 +58,9 @@ fn walk(binding: &Binding) -> Result<(Paths, Vec<Held>)> {
             entries.skip_current_dir();
         }
         if !is_wanted {
-        } else if !is_portable {
+            continue;
+        }
+        if !is_portable {
             skipped.push(Held::new(Hold::Unreadable, &path, "its name cannot be used on every system", "rename it"));
         } else if files.len() == MAX_FILES {
             return Err(Error::TooManyFiles(entry.path().display().to_string()));
