@@ -66,20 +66,23 @@ pub fn flush_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Puts new files, all on one file system, and their names on the disk.
+/// One that is gone needs nothing: git has moved it into a pack, and flushed that.
 pub fn flush(files: &[PathBuf]) -> Result<()> {
     #[cfg(target_os = "linux")]
-    if files.len() > MANY_FILES {
-        return File::open(&files[0]).and_then(|file| Ok(rustix::fs::syncfs(file)?)).at(&files[0]);
+    if files.len() > MANY_FILES
+        && let Some(file) = files.iter().find_map(|path| File::open(path).ok())
+    {
+        return rustix::fs::syncfs(file).map_err(io::Error::from).at(&files[0]);
     }
     if cfg!(windows) {
         return Ok(()); // There, a flush needs write access, and git objects are read-only.
     }
     let folders: std::collections::BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
-    files
-        .iter()
-        .map(PathBuf::as_path)
-        .chain(folders)
-        .try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).at(path))
+    let flush_one = |path: &Path| match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        opened => opened.and_then(|file| file.sync_all()).at(path),
+    };
+    files.iter().map(PathBuf::as_path).chain(folders).try_for_each(flush_one)
 }
 
 /// Follows symlinks as far as the path exists, so that one folder has one name.
@@ -122,5 +125,18 @@ impl Drop for Lock {
     /// Closing is not enough while a process that another thread is starting shares the file.
     fn drop(&mut self) {
         let _ = self.0.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_was_packed_away_does_not_fail_a_flush() {
+        let folder = tempfile::tempdir().unwrap();
+        for count in [1, 100] {
+            assert!(flush(&vec![folder.path().join("ab/gone"); count]).is_ok());
+        }
     }
 }

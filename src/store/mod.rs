@@ -216,9 +216,7 @@ impl Store {
     /// Puts all objects written so far on the disk. It comes before anything that names them.
     pub fn flush(&self) -> Result<()> {
         self.verify_reads()?;
-        let mut files = self.unflushed.take();
-        files.retain(|file| file.exists()); // The others were in a pack already.
-        disk::flush(&files)
+        disk::flush(&self.unflushed.take())
     }
 
     pub fn read_ref(&self, name: &str) -> Result<Option<Id>> {
