@@ -18,20 +18,39 @@ struct Machine {
 
 impl Machine {
     fn new(root: &Path, name: &'static str) -> Result<Machine> {
-        let mut machine = Machine { name, home: root.join(name), memory: PathBuf::new() };
+        let mut machine = Machine {
+            name,
+            home: root.join(name),
+            memory: PathBuf::new(),
+        };
         fs::create_dir_all(machine.home.join("app"))?;
         machine.run("git".as_ref(), &["init", "-q"])?;
-        machine.run("git".as_ref(), &["remote", "add", "origin", "git@example.com:acme/app.git"])?;
-        machine.memory = machine.run(&std::env::current_exe()?, &["path"])?.trim_end().into();
+        machine.run(
+            "git".as_ref(),
+            &["remote", "add", "origin", "git@example.com:acme/app.git"],
+        )?;
+        machine.memory = machine
+            .run(&std::env::current_exe()?, &["path"])?
+            .trim_end()
+            .into();
         fs::create_dir_all(&machine.memory)?;
         Ok(machine)
     }
 
     fn run(&self, program: &Path, arguments: &[&str]) -> Result<String> {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env(AS_GIT_MEM, "1");
-        command.env("HOME", &self.home).env("USERPROFILE", &self.home).env("APPDATA", &self.home);
-        let output = command.current_dir(self.home.join("app")).args(arguments).output()?;
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env(AS_GIT_MEM, "1");
+        command
+            .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home)
+            .env("APPDATA", &self.home);
+        let output = command
+            .current_dir(self.home.join("app"))
+            .args(arguments)
+            .output()?;
         if !output.status.success() {
             return Err(String::from_utf8_lossy(&output.stderr).into());
         }
@@ -39,7 +58,12 @@ impl Machine {
     }
 
     fn git_mem(&self, arguments: &[&str]) -> Result<()> {
-        println!("{}$ git mem {}\n{}", self.name, arguments.join(" "), self.run(&std::env::current_exe()?, arguments)?);
+        println!(
+            "{}$ git mem {}\n{}",
+            self.name,
+            arguments.join(" "),
+            self.run(&std::env::current_exe()?, arguments)?
+        );
         Ok(())
     }
 
@@ -49,7 +73,10 @@ impl Machine {
 
     fn learn(&self, name: &str, fact: &str) -> Result<()> {
         fs::write(self.memory.join(format!("{name}.md")), format!("{fact}\n"))?;
-        Ok(fs::write(self.memory.join("MEMORY.md"), format!("{}- [{name}]({name}.md) — {fact}\n", self.index()))?)
+        Ok(fs::write(
+            self.memory.join("MEMORY.md"),
+            format!("{}- [{name}]({name}.md) — {fact}\n", self.index()),
+        )?)
     }
 }
 
@@ -58,19 +85,32 @@ fn main() -> Result<ExitCode> {
         return Ok(git_mem::run());
     }
     let root = tempfile::tempdir()?;
-    let (desk, laptop) = (Machine::new(root.path(), "desk")?, Machine::new(root.path(), "laptop")?);
-    desk.run("git".as_ref(), &["init", "-q", "--bare", "../../memory.git"])?;
+    let (desk, laptop) = (
+        Machine::new(root.path(), "desk")?,
+        Machine::new(root.path(), "laptop")?,
+    );
+    desk.run(
+        "git".as_ref(),
+        &["init", "-q", "--bare", "../../memory.git"],
+    )?;
     desk.learn("use-pnpm", "never npm")?;
     desk.learn("old-ci", "builds run on the old server")?;
     desk.git_mem(&["init", "--remote", "../../memory.git"])?;
     laptop.git_mem(&["init", "--remote", "../../memory.git"])?;
 
-    println!("# The desk's agent deletes a note and learns another. The laptop's learns one too.\n");
+    println!(
+        "# The desk's agent deletes a note and learns another. The laptop's learns one too.\n"
+    );
     fs::remove_file(desk.memory.join("old-ci.md"))?;
-    fs::write(desk.memory.join("MEMORY.md"), "- [use-pnpm](use-pnpm.md) — never npm\n")?;
+    fs::write(
+        desk.memory.join("MEMORY.md"),
+        "- [use-pnpm](use-pnpm.md) — never npm\n",
+    )?;
     desk.learn("deploys", "not on Fridays")?;
     laptop.learn("flaky-test", "retry the upload test once")?;
-    [&desk, &laptop, &desk].iter().try_for_each(|machine| machine.git_mem(&["sync"]))?;
+    [&desk, &laptop, &desk]
+        .iter()
+        .try_for_each(|machine| machine.git_mem(&["sync"]))?;
 
     assert_eq!(desk.index(), laptop.index());
     println!("# MEMORY.md on both:\n{}", desk.index());

@@ -11,7 +11,14 @@ const MANY_FILES: usize = 64;
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some).at(path),
     }
 }
@@ -30,9 +37,15 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
 
 /// Lets only its owner read a file, which is made empty if there is none.
 pub fn make_private(path: &Path) -> Result<()> {
-    let _file = File::options().create(true).append(true).open(path).at(path)?;
+    let _file = File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .at(path)?;
     #[cfg(unix)]
-    _file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)).at(path)?;
+    _file
+        .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))
+        .at(path)?;
     Ok(())
 }
 
@@ -46,7 +59,10 @@ pub fn remove_dir_if_present(path: &Path) -> Result<()> {
 /// Replaces a file in one step, through any symlink, and keeps its permissions.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let write = || {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -62,7 +78,11 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn flush_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(folder)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 /// Puts new files, all on one file system, and their names on the disk.
@@ -72,24 +92,42 @@ pub fn flush(files: &[PathBuf]) -> Result<()> {
     if files.len() > MANY_FILES
         && let Some(file) = files.iter().find_map(|path| File::open(path).ok())
     {
-        return rustix::fs::syncfs(file).map_err(io::Error::from).at(&files[0]);
+        return rustix::fs::syncfs(file)
+            .map_err(io::Error::from)
+            .at(&files[0]);
     }
     if cfg!(windows) {
         return Ok(()); // There, a flush needs write access, and git objects are read-only.
     }
-    let folders: std::collections::BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
+    let folders: std::collections::BTreeSet<&Path> =
+        files.iter().filter_map(|file| file.parent()).collect();
     let flush_one = |path: &Path| match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         opened => opened.and_then(|file| file.sync_all()).at(path),
     };
-    files.iter().map(PathBuf::as_path).chain(folders).try_for_each(flush_one)
+    files
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(folders)
+        .try_for_each(flush_one)
 }
 
 /// Follows symlinks as far as the path exists, so that one folder has one name.
 pub fn real_path(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolve = |start: &Path| Some(dunce::canonicalize(start).ok()?.join(absolute.strip_prefix(start).ok()?));
-    absolute.ancestors().find_map(resolve).unwrap_or(absolute.clone()).components().collect()
+    let resolve = |start: &Path| {
+        Some(
+            dunce::canonicalize(start)
+                .ok()?
+                .join(absolute.strip_prefix(start).ok()?),
+        )
+    };
+    absolute
+        .ancestors()
+        .find_map(resolve)
+        .unwrap_or(absolute.clone())
+        .components()
+        .collect()
 }
 
 /// Proof that a lock is held.
@@ -98,7 +136,12 @@ pub struct Lock(File);
 impl Lock {
     fn open(path: &Path) -> Result<File> {
         path.parent().map_or(Ok(()), create_private_dir)?;
-        File::options().create(true).write(true).truncate(false).open(path).at(path)
+        File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(path)
+            .at(path)
     }
 
     pub fn exclusive(path: &Path) -> Result<Lock> {

@@ -34,7 +34,10 @@ pub enum RemoteError {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: std::io::Error },
+    Io {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("{} is not valid: {reason}", path.display())]
     BadFile { path: PathBuf, reason: String },
     #[error("`{command}` failed: {words}")]
@@ -79,18 +82,28 @@ pub enum Error {
 
 impl Error {
     pub fn usage(problem: impl Into<String>, next: impl Into<String>) -> Error {
-        Error::Usage { problem: problem.into(), next: next.into() }
+        Error::Usage {
+            problem: problem.into(),
+            next: next.into(),
+        }
     }
 
     pub fn refused(problem: impl Into<String>, next: impl Into<String>) -> Error {
-        Error::Refused { problem: problem.into(), next: next.into() }
+        Error::Refused {
+            problem: problem.into(),
+            next: next.into(),
+        }
     }
 
     pub fn exit(&self) -> Exit {
         match self {
             Error::Remote(RemoteError::Unreachable(_)) => Exit::Unreachable,
-            Error::Usage { .. } | Error::NoSuchEntry { .. } | Error::Ambiguous { .. } => Exit::Usage,
-            Error::Rewritten { .. } | Error::Consolidating(_) | Error::NeedsConsent { .. } => Exit::Attention,
+            Error::Usage { .. } | Error::NoSuchEntry { .. } | Error::Ambiguous { .. } => {
+                Exit::Usage
+            }
+            Error::Rewritten { .. } | Error::Consolidating(_) | Error::NeedsConsent { .. } => {
+                Exit::Attention
+            }
             Error::Refused { .. } | Error::Cancelled => Exit::Attention,
             _ => Exit::Failed,
         }
@@ -110,7 +123,9 @@ impl Error {
             Error::Remote(RemoteError::Sha256) => {
                 "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`"
             }
-            Error::Remote(_) => "your work is saved locally; run `git mem sync` once that is put right",
+            Error::Remote(_) => {
+                "your work is saved locally; run `git mem sync` once that is put right"
+            }
             Error::Policy(PolicyError::NewerFormat(_)) => "upgrade git-mem on this machine",
             Error::Policy(_) | Error::UnsafeTree(_) => {
                 "correct it in a clone of the branch, push, then run `git mem sync`"
@@ -121,7 +136,9 @@ impl Error {
             Error::Io { .. } | Error::StoreWrite(_) | Error::Command { .. } => {
                 "run `git mem doctor` to check this machine's set-up"
             }
-            Error::ForeignBranch(_) => "run `git mem init` or `git mem team join` with another --branch",
+            Error::ForeignBranch(_) => {
+                "run `git mem init` or `git mem team join` with another --branch"
+            }
             Error::Rewritten { deleted: true, .. } => {
                 "`git mem sync --accept-rewrite` keeps only what was not yet sent, and removes the rest here too; \
                  to publish all of it again, run `git mem unlink` and then `git mem init`"
@@ -132,9 +149,14 @@ impl Error {
             Error::Consolidating(_) => "run `git mem sync` when it has finished",
             Error::Unbound => "run `git mem init`",
             Error::NeedsConsent { dir, .. } => {
-                return Some(format!("if you trust that, run `git mem init --dir {}`", quoted(&dir.to_string_lossy())));
+                return Some(format!(
+                    "if you trust that, run `git mem init --dir {}`",
+                    quoted(&dir.to_string_lossy())
+                ));
             }
-            Error::DirectoryTaken { .. } => "run `git mem unlink` in that project, or choose another folder with --dir",
+            Error::DirectoryTaken { .. } => {
+                "run `git mem unlink` in that project, or choose another folder with --dir"
+            }
             Error::NoSuchEntry { .. } => "look for it with `git mem search --deleted WORD`",
             Error::Ambiguous { .. } => "name one of them in full",
             Error::Usage { next, .. } | Error::Refused { next, .. } => next,
@@ -156,6 +178,9 @@ pub trait At<T> {
 
 impl<T> At<T> for std::io::Result<T> {
     fn at(self, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|source| Error::Io { path: path.as_ref().to_owned(), source })
+        self.map_err(|source| Error::Io {
+            path: path.as_ref().to_owned(),
+            source,
+        })
     }
 }

@@ -37,19 +37,36 @@ pub fn fuzz_readers(bytes: &[u8]) {
     let blob = memory::Blob::new(bytes);
     let text = blob.lossy();
     assert_eq!(memory::Document::parse(&text).to_string(), text);
-    let policy = memory::Policy { max_lines: 8, max_size: 300, ..Default::default() };
+    let policy = memory::Policy {
+        max_lines: 8,
+        max_size: 300,
+        ..Default::default()
+    };
     let mut memory = memory::Memory::default();
-    memory.files.extend([memory::INDEX, "a.md"].map(|path| (path.to_owned(), blob.clone())));
+    memory
+        .files
+        .extend([memory::INDEX, "a.md"].map(|path| (path.to_owned(), blob.clone())));
     check::check(&memory.files, &policy);
     check::secrets::mask(&text);
     for found in merge::disagreement::in_tree(&memory.files) {
         use merge::disagreement::Choice;
-        for choice in [Choice::First, Choice::Second, Choice::Both, Choice::Edited("x".into())] {
+        for choice in [
+            Choice::First,
+            Choice::Second,
+            Choice::Both,
+            Choice::Edited("x".into()),
+        ] {
             found.settle(&mut memory.files.clone(), &choice);
         }
     }
-    let stamp = memory::archive::Stamp { time: Default::default(), machine: String::new() };
-    let guards = caps::Guards { stays_here: &|_| false, was_deleted: &|_| true };
+    let stamp = memory::archive::Stamp {
+        time: Default::default(),
+        machine: String::new(),
+    };
+    let guards = caps::Guards {
+        stays_here: &|_| false,
+        was_deleted: &|_| true,
+    };
     let _ = caps::fit(&mut memory, &policy, &guards, &stamp);
     for record in memory::archive::records(&memory.meta) {
         record.restore(&mut memory, memory::INDEX);

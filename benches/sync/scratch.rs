@@ -9,7 +9,8 @@ use std::time::Instant;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_git-mem");
 /// Stands in for ssh: it waits 100 ms, then runs the remote's side on this machine.
-const SLOW_SSH: &str = "echo >>\"$HOME/../connections\"; sleep 0.1; for last; do :; done; exec sh -c \"$last\"";
+const SLOW_SSH: &str =
+    "echo >>\"$HOME/../connections\"; sleep 0.1; for last; do :; done; exec sh -c \"$last\"";
 
 pub struct Scratch(tempfile::TempDir);
 
@@ -23,7 +24,10 @@ pub struct Work {
 
 /// The median of each, in milliseconds. They take turns, so that both meet the same load.
 pub fn compare(runs: usize, sides: [&dyn Fn() -> f64; 2]) -> [f64; 2] {
-    let rounds: Vec<[f64; 2]> = (0..=runs).map(|_| sides.map(|side| side())).skip(1).collect();
+    let rounds: Vec<[f64; 2]> = (0..=runs)
+        .map(|_| sides.map(|side| side()))
+        .skip(1)
+        .collect();
     [0, 1].map(|side| {
         let mut times: Vec<f64> = rounds.iter().map(|round| round[side]).collect();
         times.sort_by(f64::total_cmp);
@@ -34,7 +38,12 @@ pub fn compare(runs: usize, sides: [&dyn Fn() -> f64; 2]) -> [f64; 2] {
 /// It needs GNU time.
 pub fn peak_megabytes(work: &Work, words: &[&str]) -> f64 {
     work.run(&[&["time", "-f", "%M", "-o", "../peak"], words].concat());
-    fs::read_to_string(work.home.join("peak")).unwrap().trim().parse::<f64>().unwrap() / 1024.0
+    fs::read_to_string(work.home.join("peak"))
+        .unwrap()
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 impl Scratch {
@@ -61,10 +70,24 @@ impl Scratch {
         work
     }
 
-    fn two(&self, name: &str, files: usize, host: &str, set_up: impl Fn(&mut Work, bool)) -> [Work; 2] {
-        let remote = self.0.path().join(format!("{name}.git")).display().to_string();
+    fn two(
+        &self,
+        name: &str,
+        files: usize,
+        host: &str,
+        set_up: impl Fn(&mut Work, bool),
+    ) -> [Work; 2] {
+        let remote = self
+            .0
+            .path()
+            .join(format!("{name}.git"))
+            .display()
+            .to_string();
         [("a", files), ("b", 0)].map(|(side, files)| {
-            let mut work = Work { remote: format!("{host}{remote}"), ..self.machine(&format!("{name}-{side}"), files) };
+            let mut work = Work {
+                remote: format!("{host}{remote}"),
+                ..self.machine(&format!("{name}-{side}"), files)
+            };
             work.run(&["git", "init", "-q", "--bare", &remote]);
             set_up(&mut work, files > 0);
             work
@@ -73,7 +96,14 @@ impl Scratch {
 
     pub fn pair(&self, name: &str, files: usize, host: &str) -> [Work; 2] {
         self.two(name, files, host, |work, _| {
-            work.run(&[PROGRAM, "init", "--project", "app", "--remote", &work.remote])
+            work.run(&[
+                PROGRAM,
+                "init",
+                "--project",
+                "app",
+                "--remote",
+                &work.remote,
+            ])
         })
     }
 
@@ -96,9 +126,15 @@ impl Scratch {
 
 impl Work {
     fn start(&self, words: &[&str]) -> std::io::Result<Output> {
-        let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(PROGRAM).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         // Looking a program up on a changed PATH is slower, so both sides are started by their full path.
-        let found = std::env::split_paths(&path).map(|folder| folder.join(words[0])).find(|file| file.is_file());
+        let found = std::env::split_paths(&path)
+            .map(|folder| folder.join(words[0]))
+            .find(|file| file.is_file());
         let mut command = Command::new(found.unwrap_or_else(|| self.project.join(words[0])));
         command
             .env_clear()
@@ -111,13 +147,20 @@ impl Work {
     }
 
     pub fn succeeds(&self, words: &[&str]) -> bool {
-        self.start(words).is_ok_and(|output| output.status.success())
+        self.start(words)
+            .is_ok_and(|output| output.status.success())
     }
 
     pub fn output(&self, words: &[&str]) -> String {
         let output = self.start(words).unwrap();
-        assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+        assert!(
+            output.status.success(),
+            "{words:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned()
     }
 
     pub fn run(&self, words: &[&str]) {
@@ -148,7 +191,8 @@ impl Work {
     /// Adds topic files of the usual size, 2.5 KB. Of a large first batch only 150 are indexed, as in real memory.
     pub fn learn(&self, count: usize) -> &Work {
         fs::create_dir_all(&self.memory).unwrap();
-        for (nth, n) in (self.notes.replace(self.notes.get() + count)..self.notes.get()).enumerate() {
+        for (nth, n) in (self.notes.replace(self.notes.get() + count)..self.notes.get()).enumerate()
+        {
             let mut rng = fastrand::Rng::with_seed(n as u64);
             let body: String = (1..280)
                 .map(|at| {
@@ -165,7 +209,10 @@ impl Work {
                 &format!("---\nname: note{n}\ndescription: Note {n}\nmetadata:\n  type: project\n---\n\n{body}\n"),
             );
             if nth < 150 {
-                self.append("MEMORY.md", &format!("- [Note {n}](note{n}.md) — what note {n} is about\n"));
+                self.append(
+                    "MEMORY.md",
+                    &format!("- [Note {n}](note{n}.md) — what note {n} is about\n"),
+                );
             }
         }
         self

@@ -50,7 +50,12 @@ pub struct Guards<'a> {
 }
 
 /// Brings an index that is over a cap down to the target. An error leaves `memory` as it was.
-pub fn fit(memory: &mut Memory, policy: &Policy, guards: &Guards, stamp: &Stamp) -> Result<Vec<Moved>, Stuck> {
+pub fn fit(
+    memory: &mut Memory,
+    policy: &Policy,
+    guards: &Guards,
+    stamp: &Stamp,
+) -> Result<Vec<Moved>, Stuck> {
     let (caps, file) = (Limits::caps(policy), memory.files.get(&policy.index));
     if caps.admit(caps.measure_file(file)) {
         return Ok(Vec::new());
@@ -66,9 +71,20 @@ pub fn fit(memory: &mut Memory, policy: &Policy, guards: &Guards, stamp: &Stamp)
         moved: Vec::new(),
     };
     for remedy in [Remedy::RepeatedPointer, Remedy::DeadPointer] {
-        let faulty = faulty_pointers(&fitting.index, &fitting.memory.files, remedy, guards.was_deleted);
+        let faulty = faulty_pointers(
+            &fitting.index,
+            &fitting.memory.files,
+            remedy,
+            guards.was_deleted,
+        );
         let fixed = fitting.fixed();
-        fitting.archive(faulty.into_iter().filter(|position| !fixed[*position]).collect(), remedy);
+        fitting.archive(
+            faulty
+                .into_iter()
+                .filter(|position| !fixed[*position])
+                .collect(),
+            remedy,
+        );
     }
     fitting.move_out(true);
     fitting.evict(false);
@@ -79,7 +95,10 @@ pub fn fit(memory: &mut Memory, policy: &Policy, guards: &Guards, stamp: &Stamp)
     if !fitting.fits(&fitting.index) {
         return Err(Stuck::Pinned);
     }
-    fitting.memory.files.insert(policy.index.clone(), fitting.index.to_blob());
+    fitting
+        .memory
+        .files
+        .insert(policy.index.clone(), fitting.index.to_blob());
     *memory = fitting.memory;
     Ok(fitting.moved)
 }
@@ -95,17 +114,30 @@ pub fn faulty_pointers(
     let is_faulty = |(_, block): &(usize, &Block)| {
         let (linked, link) = (index::linked_by(block), block.link.as_ref());
         match link.filter(|link| !link.leaves_directory()) {
-            Some(link) if fault == Remedy::RepeatedPointer => !later.insert(link.target()) && linked.len() == 1,
-            Some(_) => linked.iter().all(|path| !files.contains_key(path) && was_deleted(path)),
+            Some(link) if fault == Remedy::RepeatedPointer => {
+                !later.insert(link.target()) && linked.len() == 1
+            }
+            Some(_) => linked
+                .iter()
+                .all(|path| !files.contains_key(path) && was_deleted(path)),
             None => false,
         }
     };
-    index.blocks.iter().enumerate().rev().filter(is_faulty).map(|(position, _)| position).collect()
+    index
+        .blocks
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(is_faulty)
+        .map(|(position, _)| position)
+        .collect()
 }
 
 /// The least `n` for which `is_enough` holds, or else `most`.
 fn fewest(most: usize, is_enough: impl Fn(usize) -> bool) -> usize {
-    (0..most).collect::<Vec<_>>().partition_point(|n| !is_enough(*n))
+    (0..most)
+        .collect::<Vec<_>>()
+        .partition_point(|n| !is_enough(*n))
 }
 
 struct Fitting<'a> {
@@ -127,28 +159,48 @@ impl Fitting<'_> {
     fn fixed(&self) -> Vec<bool> {
         let mut pinned_level = None;
         let is_fixed = |block: &Block| {
-            if block.level().is_some_and(|level| pinned_level.is_none_or(|pinned| level <= pinned)) {
-                pinned_level = block.level().filter(|_| self.policy.pinned_sections.contains(&block.title()));
+            if block
+                .level()
+                .is_some_and(|level| pinned_level.is_none_or(|pinned| level <= pinned))
+            {
+                pinned_level = block
+                    .level()
+                    .filter(|_| self.policy.pinned_sections.contains(&block.title()));
             }
             pinned_level.is_some()
-                || index::linked_by(block).iter().any(|path| self.policy.pins.contains(path))
-                || index::named_by(block).iter().any(|path| (self.guards.stays_here)(path))
+                || index::linked_by(block)
+                    .iter()
+                    .any(|path| self.policy.pins.contains(path))
+                || index::named_by(block)
+                    .iter()
+                    .any(|path| (self.guards.stays_here)(path))
         };
         self.index.blocks.iter().map(is_fixed).collect()
     }
 
     fn archive(&mut self, positions: BTreeSet<usize>, remedy: Remedy) {
         let must_stay = |path: &str| path == self.policy.index;
-        let records =
-            archive::take_lines(&mut self.memory, &mut self.index, &positions, remedy.reason(), self.stamp, &must_stay);
-        self.moved.extend(records.into_iter().map(|record| Moved { remedy, title: record.title(), path: record.path }));
+        let records = archive::take_lines(
+            &mut self.memory,
+            &mut self.index,
+            &positions,
+            remedy.reason(),
+            self.stamp,
+            &must_stay,
+        );
+        self.moved.extend(records.into_iter().map(|record| Moved {
+            remedy,
+            title: record.title(),
+            path: record.path,
+        }));
     }
 
     fn move_out(&mut self, only_past_target: bool) {
         if self.fits(&self.index) {
             return;
         }
-        let candidates = Candidates::find(&self.index, &self.fixed(), self.target, &self.memory.files);
+        let candidates =
+            Candidates::find(&self.index, &self.fixed(), self.target, &self.memory.files);
         let count = fewest(candidates.len(), |count| {
             self.fits(&candidates.move_last(count).index)
                 || (only_past_target && self.fits(&candidates.above_last(count)))
@@ -160,7 +212,10 @@ impl Fitting<'_> {
                 title: topic.title.clone(),
                 path: topic.path.clone(),
             });
-            self.memory.files.insert(topic.path.clone(), topic.into_file(&self.policy.index, self.stamp));
+            self.memory.files.insert(
+                topic.path.clone(),
+                topic.into_file(&self.policy.index, self.stamp),
+            );
         }
         self.index = done.index;
     }
@@ -171,20 +226,36 @@ impl Fitting<'_> {
         }
         let mut recent = policy::recent(self.memory.meta.get(RECENT_PATH));
         recent.extend(
-            self.moved.iter().filter(|moved| moved.remedy == Remedy::MovedToTopic).map(|moved| moved.path.clone()),
+            self.moved
+                .iter()
+                .filter(|moved| moved.remedy == Remedy::MovedToTopic)
+                .map(|moved| moved.path.clone()),
         );
         let fixed = self.fixed();
         let rank = |(position, block): (usize, &Block)| {
             let path = block.path()?;
             let recency = recent.iter().rposition(|recent| recent == path);
-            let front = self.memory.files.get(path).map(|blob| Frontmatter::of(&blob.lossy())).unwrap_or_default();
-            let is_personal = matches!(entry::type_of(path, &front).as_deref(), Some("user" | "feedback"));
+            let front = self
+                .memory
+                .files
+                .get(path)
+                .map(|blob| Frontmatter::of(&blob.lossy()))
+                .unwrap_or_default();
+            let is_personal = matches!(
+                entry::type_of(path, &front).as_deref(),
+                Some("user" | "feedback")
+            );
             (!fixed[position] && (even_recent || recency.is_none()))
                 .then(|| (recency, is_personal, front.modified(), position))
         };
         let mut order: Vec<_> = self.index.pointers().filter_map(rank).collect();
         order.sort();
-        let first = |count: usize| order[..count].iter().map(|rank| rank.3).collect::<BTreeSet<_>>();
+        let first = |count: usize| {
+            order[..count]
+                .iter()
+                .map(|rank| rank.3)
+                .collect::<BTreeSet<_>>()
+        };
         let count = fewest(order.len(), |count| {
             let mut trial = self.index.clone();
             index::remove_lines(&mut trial, &first(count));

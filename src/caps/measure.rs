@@ -21,36 +21,65 @@ pub struct Limits {
 
 impl Limits {
     pub fn caps(policy: &Policy) -> Limits {
-        Limits { most: Measure { lines: policy.max_lines, size: policy.max_size }, unit: policy.size_unit }
+        Limits {
+            most: Measure {
+                lines: policy.max_lines,
+                size: policy.max_size,
+            },
+            unit: policy.size_unit,
+        }
     }
 
     /// What an index that went over is brought down to, so that the next note fits.
     pub fn target(policy: &Policy) -> Limits {
         let share = |cap: usize| cap.saturating_mul(policy.target_percent) / 100;
         Limits {
-            most: Measure { lines: share(policy.max_lines), size: share(policy.max_size) },
+            most: Measure {
+                lines: share(policy.max_lines),
+                size: share(policy.max_size),
+            },
             unit: policy.size_unit,
         }
     }
 
     pub fn unit_name(&self) -> &'static str {
-        if self.unit == SizeUnit::Bytes { "bytes" } else { "characters" }
+        if self.unit == SizeUnit::Bytes {
+            "bytes"
+        } else {
+            "characters"
+        }
     }
 
     pub fn usage(&self, now: Measure) -> String {
-        format!("{} of {} lines, {} of {} {}", now.lines, self.most.lines, now.size, self.most.size, self.unit_name())
+        format!(
+            "{} of {} lines, {} of {} {}",
+            now.lines,
+            self.most.lines,
+            now.size,
+            self.most.size,
+            self.unit_name()
+        )
     }
 
     fn size(&self, text: &str) -> usize {
-        if self.unit == SizeUnit::Bytes { text.len() } else { text.chars().map(char::len_utf16).sum() }
+        if self.unit == SizeUnit::Bytes {
+            text.len()
+        } else {
+            text.chars().map(char::len_utf16).sum()
+        }
     }
 
     pub fn measure(&self, loaded: &Loaded) -> Measure {
-        Measure { lines: loaded.source_lines.len(), size: self.size(&loaded.text) }
+        Measure {
+            lines: loaded.source_lines.len(),
+            size: self.size(&loaded.text),
+        }
     }
 
     pub fn measure_file(&self, index: Option<&Blob>) -> Measure {
-        index.map(|blob| self.measure(&Loaded::of(&blob.lossy()))).unwrap_or_default()
+        index
+            .map(|blob| self.measure(&Loaded::of(&blob.lossy())))
+            .unwrap_or_default()
     }
 
     pub fn admit(&self, measure: Measure) -> bool {
@@ -68,7 +97,10 @@ impl Limits {
             size += self.size(line) + usize::from(number > 0);
             number >= self.most.lines || size > self.most.size
         };
-        loaded.source_lines.get(loaded.text.split('\n').enumerate().position(is_past)?).copied()
+        loaded
+            .source_lines
+            .get(loaded.text.split('\n').enumerate().position(is_past)?)
+            .copied()
     }
 }
 
@@ -89,12 +121,20 @@ impl Loaded {
         let body = without_frontmatter(source.strip_prefix('\u{feff}').unwrap_or(source));
         let mut line = 1 + source[..source.len() - body.len()].matches('\n').count();
         // The client unifies line ends only when it has a comment to drop.
-        let unified = body.contains("<!--").then(|| body.replace("\r\n", "\n").replace('\r', "\n"));
+        let unified = body
+            .contains("<!--")
+            .then(|| body.replace("\r\n", "\n").replace('\r', "\n"));
         let dropped = unified.as_deref().map(comment_ranges).unwrap_or_default();
-        let body = unified.as_deref().filter(|_| !dropped.is_empty()).unwrap_or(body);
+        let body = unified
+            .as_deref()
+            .filter(|_| !dropped.is_empty())
+            .unwrap_or(body);
 
         let (mut text, mut source_lines, mut from) = (String::new(), Vec::new(), 0);
-        for range in dropped.into_iter().chain(std::iter::once(body.len()..body.len())) {
+        for range in dropped
+            .into_iter()
+            .chain(std::iter::once(body.len()..body.len()))
+        {
             for piece in body[from..range.start].split_inclusive('\n') {
                 if text.is_empty() || text.ends_with('\n') {
                     source_lines.push(line);
@@ -105,17 +145,30 @@ impl Loaded {
             line += body[range.clone()].matches('\n').count();
             from = range.end;
         }
-        let leading = text[..text.len() - text.trim_start_matches(is_space).len()].matches('\n').count();
+        let leading = text[..text.len() - text.trim_start_matches(is_space).len()]
+            .matches('\n')
+            .count();
         let text = text.trim_matches(is_space).to_owned();
-        let count = if text.is_empty() { 0 } else { text.matches('\n').count() + 1 };
-        Loaded { source_lines: source_lines.into_iter().skip(leading).take(count).collect(), text }
+        let count = if text.is_empty() {
+            0
+        } else {
+            text.matches('\n').count() + 1
+        };
+        Loaded {
+            source_lines: source_lines.into_iter().skip(leading).take(count).collect(),
+            text,
+        }
     }
 }
 
 /// The client's rule, which is looser than ours: it ends at the next `---`, even in mid-line.
 fn without_frontmatter(text: &str) -> &str {
-    let inside = text.strip_prefix("---").filter(|rest| rest.chars().take_while(|c| is_space(*c)).any(|c| c == '\n'));
-    inside.and_then(|rest| rest.split_once("---")).map_or(text, |(_, body)| body.trim_start_matches(is_space))
+    let inside = text
+        .strip_prefix("---")
+        .filter(|rest| rest.chars().take_while(|c| is_space(*c)).any(|c| c == '\n'));
+    inside
+        .and_then(|rest| rest.split_once("---"))
+        .map_or(text, |(_, body)| body.trim_start_matches(is_space))
 }
 
 fn comment_ranges(body: &str) -> Vec<Range<usize>> {
@@ -132,7 +185,8 @@ fn comment_ranges(body: &str) -> Vec<Range<usize>> {
             Event::End(TagEnd::Paragraph) => paragraph_end = Some(range.end),
             _ => {}
         }
-        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        depth +=
+            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
     }
     ranges
 }

@@ -3,14 +3,28 @@ use crate::memory::archive::{self, Stamp};
 use crate::memory::{Blob, Memory, Policy, policy};
 use proptest::prelude::*;
 
-const GUARDS: Guards = Guards { stays_here: &|path| path == "private.md", was_deleted: &|_| true };
+const GUARDS: Guards = Guards {
+    stays_here: &|path| path == "private.md",
+    was_deleted: &|_| true,
+};
 
 fn fit_to(memory: &mut Memory, policy: &Policy) -> Result<Vec<Moved>, Stuck> {
-    fit(memory, policy, &GUARDS, &Stamp { time: jiff::Timestamp::UNIX_EPOCH, machine: "desk".into() })
+    fit(
+        memory,
+        policy,
+        &GUARDS,
+        &Stamp {
+            time: jiff::Timestamp::UNIX_EPOCH,
+            machine: "desk".into(),
+        },
+    )
 }
 
 fn ten_lines() -> Policy {
-    Policy { max_lines: 10, ..Policy::default() }
+    Policy {
+        max_lines: 10,
+        ..Policy::default()
+    }
 }
 
 /// An index of one pointer for each `(name, type, year)`.
@@ -21,7 +35,9 @@ fn entries(list: &[(&str, &str, u16)]) -> Memory {
         index += &format!("- [{name}]({name}.md) — hook\n");
         memory.files.insert(
             format!("{name}.md"),
-            Blob::new(format!("---\ntype: {kind}\nmodified: {year}-01-01\n---\n{name}\n")),
+            Blob::new(format!(
+                "---\ntype: {kind}\nmodified: {year}-01-01\n---\n{name}\n"
+            )),
         );
     }
     memory.files.insert("MEMORY.md".into(), Blob::new(index));
@@ -45,7 +61,11 @@ fn the_measure_follows_the_client() {
         ("<!-- c -->\r\na\r\nb\r\n", 2, 3),
         (" \n\n", 0, 0),
     ] {
-        assert_eq!(caps.measure(&Loaded::of(source)), Measure { lines, size }, "{source:?}");
+        assert_eq!(
+            caps.measure(&Loaded::of(source)),
+            Measure { lines, size },
+            "{source:?}"
+        );
     }
     let source = format!("---\na: b\n---\n<!-- c -->\n{}", "x\n".repeat(201));
     assert_eq!(caps.first_hidden_line(&Loaded::of(&source)), Some(205));
@@ -68,7 +88,14 @@ fn eviction_goes_by_type_then_age_and_spares_pins_private_and_recent_entries() {
     ]);
     policy::mark_recent(&mut memory.meta, &["recent.md".into()]);
     let before = memory.files.clone();
-    let moved = fit_to(&mut memory, &Policy { pins: ["pinned.md".into()].into(), ..ten_lines() }).unwrap();
+    let moved = fit_to(
+        &mut memory,
+        &Policy {
+            pins: ["pinned.md".into()].into(),
+            ..ten_lines()
+        },
+    )
+    .unwrap();
     assert_eq!(paths(&moved), ["a.md", "c.md"]);
     for record in archive::records(&memory.meta) {
         record.restore(&mut memory, "MEMORY.md");
@@ -79,10 +106,19 @@ fn eviction_goes_by_type_then_age_and_spares_pins_private_and_recent_entries() {
 #[test]
 fn pins_that_alone_exceed_a_cap_change_nothing() {
     let mut memory = Memory::default();
-    memory.files.insert("MEMORY.md".into(), Blob::new(format!("# Rules\n{}", "- rule\n".repeat(12))));
+    memory.files.insert(
+        "MEMORY.md".into(),
+        Blob::new(format!("# Rules\n{}", "- rule\n".repeat(12))),
+    );
     let before = memory.clone();
     assert_eq!(
-        fit_to(&mut memory, &Policy { pinned_sections: ["Rules".into()].into(), ..ten_lines() }),
+        fit_to(
+            &mut memory,
+            &Policy {
+                pinned_sections: ["Rules".into()].into(),
+                ..ten_lines()
+            }
+        ),
         Err(Stuck::Pinned)
     );
     assert_eq!(memory, before);
@@ -92,15 +128,30 @@ fn pins_that_alone_exceed_a_cap_change_nothing() {
 fn sections_past_the_target_move_and_the_top_stays() {
     let mut memory = Memory::default();
     let section = |name: &str| format!("\n## {name}\n- {name} one\n- {name} two\n- {name} three\n");
-    memory
-        .files
-        .insert("MEMORY.md".into(), Blob::new(format!("# Notes\n{}{}", section("Rules"), section("Old: ports"))));
-    assert_eq!(paths(&fit_to(&mut memory, &ten_lines()).unwrap()), ["old-ports.md"]);
+    memory.files.insert(
+        "MEMORY.md".into(),
+        Blob::new(format!(
+            "# Notes\n{}{}",
+            section("Rules"),
+            section("Old: ports")
+        )),
+    );
+    assert_eq!(
+        paths(&fit_to(&mut memory, &ten_lines()).unwrap()),
+        ["old-ports.md"]
+    );
     assert_eq!(
         memory.files["MEMORY.md"].lossy(),
-        format!("# Notes\n{}- [Old: ports](old-ports.md)\n", section("Rules"))
+        format!(
+            "# Notes\n{}- [Old: ports](old-ports.md)\n",
+            section("Rules")
+        )
     );
-    assert!(memory.files["old-ports.md"].lossy().ends_with(&section("Old: ports")));
+    assert!(
+        memory.files["old-ports.md"]
+            .lossy()
+            .ends_with(&section("Old: ports"))
+    );
 }
 
 proptest! {

@@ -52,8 +52,25 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(rule: Rule, path: &str, line: usize, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
-        let severity = if rule <= Rule::TeamBranch { Severity::Error } else { Severity::Warning };
-        Finding { path: path.to_owned(), line, rule, severity, message: message.into(), remedy: remedy.into() }
+    pub fn new(
+        rule: Rule,
+        path: &str,
+        line: usize,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Finding {
+        let severity = if rule <= Rule::TeamBranch {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        Finding {
+            path: path.to_owned(),
+            line,
+            rule,
+            severity,
+            message: message.into(),
+            remedy: remedy.into(),
+        }
     }
 }

@@ -9,8 +9,11 @@ use unicode_normalization::UnicodeNormalization;
 pub fn check_names(files: &Tree) -> Vec<Finding> {
     let (mut first_spellings, mut findings) = (HashMap::new(), Vec::new());
     for path in files.keys() {
-        let folded =
-            if path.is_ascii() { path.to_ascii_lowercase() } else { path.nfc().collect::<String>().to_lowercase() };
+        let folded = if path.is_ascii() {
+            path.to_ascii_lowercase()
+        } else {
+            path.nfc().collect::<String>().to_lowercase()
+        };
         let fault = match first_spellings.insert(folded, path) {
             Some(other) => format!(
                 "its name differs from {other} only in case or Unicode form, so macOS and Windows can hold just one"

@@ -15,7 +15,10 @@ const LONG_INSTRUCTIONS: usize = 40_000;
 const FIX: &str = "run `git mem check --fix`";
 
 pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = files.iter().flat_map(|(path, blob)| check_text(path, blob, policy)).collect();
+    let mut findings: Vec<Finding> = files
+        .iter()
+        .flat_map(|(path, blob)| check_text(path, blob, policy))
+        .collect();
     findings.extend(super::check_names(files));
     let name = &policy.index;
     if let Some(blob) = files.get(name) {
@@ -23,7 +26,10 @@ pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
         findings.extend(caps_finding(blob, &index, policy));
         findings.extend(pointer_findings(&index, files, name));
     }
-    for path in files.keys().filter(|path| path.eq_ignore_ascii_case(name) && *path != name) {
+    for path in files
+        .keys()
+        .filter(|path| path.eq_ignore_ascii_case(name) && *path != name)
+    {
         findings.push(Finding::new(
             Rule::IndexCase,
             path,
@@ -41,7 +47,8 @@ pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
             "`git mem check --fix --index-unlisted` adds one",
         ));
     }
-    for (path, blob) in entry::topics(files, name).filter(|(path, _)| *path != SIDE_ARCHIVE && file_name(path) != name)
+    for (path, blob) in entry::topics(files, name)
+        .filter(|(path, _)| *path != SIDE_ARCHIVE && file_name(path) != name)
     {
         findings.extend(frontmatter_finding(path, blob));
     }
@@ -61,11 +68,14 @@ pub fn check_file(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
 pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
     let (text, mut findings) = (blob.lossy(), Vec::new());
     for (place, source) in [("", text.as_ref()), (" in its name", path)] {
-        for secret in
-            secrets::find(source).into_iter().filter(|secret| !policy.allowed_secrets.contains(&secret.fingerprint))
+        for secret in secrets::find(source)
+            .into_iter()
+            .filter(|secret| !policy.allowed_secrets.contains(&secret.fingerprint))
         {
-            let remedy =
-                format!("remove it, or for a false alarm run `git mem policy --allow-secret {}`", secret.fingerprint);
+            let remedy = format!(
+                "remove it, or for a false alarm run `git mem policy --allow-secret {}`",
+                secret.fingerprint
+            );
             findings.push(Finding::new(
                 Rule::Secret,
                 path,
@@ -80,7 +90,11 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
     }
     let has_bare_returns = text.contains('\r') && !text.contains('\n');
     if std::str::from_utf8(blob.bytes()).is_err() || text.contains('\0') || has_bare_returns {
-        let fault = if has_bare_returns { "its lines end in CR alone" } else { "it is not UTF-8" };
+        let fault = if has_bare_returns {
+            "its lines end in CR alone"
+        } else {
+            "it is not UTF-8"
+        };
         let finding = Finding::new(
             Rule::NotUtf8,
             path,
@@ -89,7 +103,11 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
             "save it as UTF-8, with LF or CRLF",
         );
         findings.push(Finding {
-            severity: if path == policy.index { Severity::Error } else { finding.severity },
+            severity: if path == policy.index {
+                Severity::Error
+            } else {
+                finding.severity
+            },
             ..finding
         });
     }
@@ -103,7 +121,13 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
         ));
     }
     let open = |found: disagreement::Disagreement| {
-        Finding::new(Rule::Disagreement, path, found.line, "open disagreement", "run `git mem resolve`")
+        Finding::new(
+            Rule::Disagreement,
+            path,
+            found.line,
+            "open disagreement",
+            "run `git mem resolve`",
+        )
     };
     findings.extend(disagreement::in_file(path, blob).into_iter().map(open));
     findings
@@ -112,21 +136,39 @@ pub fn check_text(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
 pub fn check_instructions(path: &str, blob: &Blob) -> Option<Finding> {
     let size = blob.lossy().encode_utf16().count();
     let message = format!("{size} characters, over the advised {LONG_INSTRUCTIONS}");
-    (size > LONG_INSTRUCTIONS)
-        .then(|| Finding::new(Rule::LongInstructions, path, 1, message, "move detail into .claude/rules/"))
+    (size > LONG_INSTRUCTIONS).then(|| {
+        Finding::new(
+            Rule::LongInstructions,
+            path,
+            1,
+            message,
+            "move detail into .claude/rules/",
+        )
+    })
 }
 
 /// The line of a real conflict. A code fence may quote one.
 fn conflict_marker(text: &str) -> Option<usize> {
     let is_marker = |line: &str, marker| {
-        line.trim_end().strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        line.trim_end()
+            .strip_prefix(marker)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     };
     let document = text.contains("<<<<<<<").then(|| Document::parse(text))?;
-    let code = document.blocks.iter().zip(document.line_numbers()).filter(|(block, _)| block.kind == Kind::Code);
-    let quoted: BTreeSet<usize> = code.flat_map(|(block, first)| first..first + block.text.lines().count()).collect();
+    let code = document
+        .blocks
+        .iter()
+        .zip(document.line_numbers())
+        .filter(|(block, _)| block.kind == Kind::Code);
+    let quoted: BTreeSet<usize> = code
+        .flat_map(|(block, first)| first..first + block.text.lines().count())
+        .collect();
     let mut lines = (1..).zip(text.lines());
-    let (opening, _) = lines.find(|(number, line)| is_marker(line, "<<<<<<<") && !quoted.contains(number))?;
-    lines.any(|(_, line)| is_marker(line, ">>>>>>>")).then_some(opening)
+    let (opening, _) =
+        lines.find(|(number, line)| is_marker(line, "<<<<<<<") && !quoted.contains(number))?;
+    lines
+        .any(|(_, line)| is_marker(line, ">>>>>>>"))
+        .then_some(opening)
 }
 
 fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Finding> {
@@ -144,7 +186,9 @@ fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Findin
         return (!Limits::target(policy).admit(now)).then_some(near);
     };
     let is_hidden = |(block, first): &(&Block, usize)| {
-        first + block.text.lines().count() > line && block.kind != Kind::Comment && block.level().is_none()
+        first + block.text.lines().count() > line
+            && block.kind != Kind::Comment
+            && block.level().is_none()
     };
     let hidden: Vec<String> = index
         .blocks
@@ -160,24 +204,51 @@ fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Findin
         .chain((hidden.len() > 3).then_some("…"))
         .collect::<Vec<_>>()
         .join(", ");
-    let message =
-        format!("over a cap ({usage}); loading stops here, and hides {} ({names})", count(hidden.len(), "entry"));
-    Some(Finding::new(Rule::OverCap, &policy.index, line, message, FIX))
+    let message = format!(
+        "over a cap ({usage}); loading stops here, and hides {} ({names})",
+        count(hidden.len(), "entry")
+    );
+    Some(Finding::new(
+        Rule::OverCap,
+        &policy.index,
+        line,
+        message,
+        FIX,
+    ))
 }
 
 fn pointer_findings(index: &Document, files: &Tree, name: &str) -> Vec<Finding> {
     let (numbers, mut findings) = (index.line_numbers(), Vec::new());
     for (rule, fault, says) in [
         (Rule::DeadPointer, Remedy::DeadPointer, "dead pointer to"),
-        (Rule::RepeatedPointer, Remedy::RepeatedPointer, "repeated pointer to"),
+        (
+            Rule::RepeatedPointer,
+            Remedy::RepeatedPointer,
+            "repeated pointer to",
+        ),
     ] {
-        for position in caps::faulty_pointers(index, files, fault, &|path| !is_within(path, TEAM_FOLDER)) {
+        for position in
+            caps::faulty_pointers(index, files, fault, &|path| !is_within(path, TEAM_FOLDER))
+        {
             let path = index.blocks[position].path().unwrap_or_default();
-            findings.push(Finding::new(rule, name, numbers[position], format!("{says} {path}"), FIX));
+            findings.push(Finding::new(
+                rule,
+                name,
+                numbers[position],
+                format!("{says} {path}"),
+                FIX,
+            ));
         }
     }
     for (position, block) in index.pointers() {
-        let length = block.text.lines().next().unwrap_or_default().trim_end().chars().count();
+        let length = block
+            .text
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end()
+            .chars()
+            .count();
         if length > LONG_LINE {
             let remedy = format!("keep it under {LONG_LINE}, with the detail in its file");
             findings.push(Finding::new(
@@ -194,24 +265,51 @@ fn pointer_findings(index: &Document, files: &Tree, name: &str) -> Vec<Finding> 
 
 pub fn unindexed<'a>(files: &'a Tree, index_name: &'a str) -> Vec<&'a String> {
     let is_index = |path: &&String| path.eq_ignore_ascii_case(index_name) || *path == SIDE_ARCHIVE;
-    let blocks = files.keys().filter(is_index).flat_map(|path| Document::view(files.get(path)).blocks);
-    let names = blocks.filter(|block| block.kind != Kind::Comment).flat_map(|block| index::named_by(&block));
-    let named: BTreeSet<String> = names.flat_map(|name| [file_name(&name).to_owned(), name]).collect();
+    let blocks = files
+        .keys()
+        .filter(is_index)
+        .flat_map(|path| Document::view(files.get(path)).blocks);
+    let names = blocks
+        .filter(|block| block.kind != Kind::Comment)
+        .flat_map(|block| index::named_by(&block));
+    let named: BTreeSet<String> = names
+        .flat_map(|name| [file_name(&name).to_owned(), name])
+        .collect();
     let topics = entry::topics(files, index_name).map(|(path, _)| path);
-    topics.filter(|path| !is_index(path) && !named.contains(*path) && !named.contains(file_name(path))).collect()
+    topics
+        .filter(|path| {
+            !is_index(path) && !named.contains(*path) && !named.contains(file_name(path))
+        })
+        .collect()
 }
 
 fn frontmatter_finding(path: &str, blob: &Blob) -> Option<Finding> {
     let front = crate::memory::Frontmatter::of(&blob.lossy());
     let remedy = "give it a name, a description and a type";
     if !front.is_present() {
-        return Some(Finding::new(Rule::Frontmatter, path, 1, "no frontmatter", remedy));
+        return Some(Finding::new(
+            Rule::Frontmatter,
+            path,
+            1,
+            "no frontmatter",
+            remedy,
+        ));
     }
-    let is_empty = |key: &&str| front.get(key).is_none() && (*key == "description" || front.field(key).is_some());
+    let is_empty = |key: &&str| {
+        front.get(key).is_none() && (*key == "description" || front.field(key).is_some())
+    };
     if let Some(key) = ["name", "description"].into_iter().find(is_empty) {
-        return Some(Finding::new(Rule::Frontmatter, path, 1, format!("the frontmatter has no {key}"), remedy));
+        return Some(Finding::new(
+            Rule::Frontmatter,
+            path,
+            1,
+            format!("the frontmatter has no {key}"),
+            remedy,
+        ));
     }
-    let unknown = front.get("type").filter(|name| !entry::TYPES.contains(&name.to_lowercase().as_str()))?;
+    let unknown = front
+        .get("type")
+        .filter(|name| !entry::TYPES.contains(&name.to_lowercase().as_str()))?;
     Some(Finding::new(
         Rule::UnknownType,
         path,

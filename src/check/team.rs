@@ -44,7 +44,10 @@ pub fn check_team(files: &Tree, policy: &Policy) -> Vec<Finding> {
     let caps = Limits::caps(policy);
     let measure = caps.measure(&Loaded::of(&team_index::in_full(&entries)));
     if !caps.admit(measure) {
-        let message = format!("the generated index would be over a cap ({})", caps.usage(measure));
+        let message = format!(
+            "the generated index would be over a cap ({})",
+            caps.usage(measure)
+        );
         findings.push(Finding::new(
             Rule::OverCap,
             INDEX,

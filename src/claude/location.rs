@@ -30,23 +30,39 @@ pub struct Location {
 }
 
 pub fn slug(path: &str) -> String {
-    let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let letter = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('-', char::from)
+    };
     let slug: String = path.encode_utf16().map(letter).collect();
     if slug.len() <= MAX_SLUG {
         return slug;
     }
-    let hash =
-        path.encode_utf16().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
+    let hash = path
+        .encode_utf16()
+        .fold(0i32, |hash, unit| {
+            hash.wrapping_mul(31).wrapping_add(unit.into())
+        })
+        .unsigned_abs();
     let rests = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|rest| *rest > 0));
-    let digits: Vec<char> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
-    format!("{}-{}", &slug[..MAX_SLUG], digits.iter().rev().collect::<String>())
+    let digits: Vec<char> = rests
+        .filter_map(|rest| char::from_digit(rest % 36, 36))
+        .collect();
+    format!(
+        "{}-{}",
+        &slug[..MAX_SLUG],
+        digits.iter().rev().collect::<String>()
+    )
 }
 
 impl Claude {
     /// `config_dir` and `project_name` are the values of `CLAUDE_CONFIG_DIR` and `CLAUDE_CODE_PROJECT_DIR_NAME`.
     pub fn new(home: &Path, config_dir: Option<PathBuf>, project_name: Option<String>) -> Claude {
-        let fixed_name = project_name
-            .filter(|name| config_dir.is_some() && crate::memory::tree::is_safe(name) && !name.contains('/'));
+        let fixed_name = project_name.filter(|name| {
+            config_dir.is_some() && crate::memory::tree::is_safe(name) && !name.contains('/')
+        });
         Claude {
             home: home.to_owned(),
             config_dir: real_path(&config_dir.unwrap_or_else(|| home.join(".claude"))),
@@ -74,73 +90,134 @@ impl Claude {
     /// The settings file that turns auto memory off, if one does.
     pub fn memory_disabled_by(&self, root: &Path, start: &Path) -> Option<PathBuf> {
         let mut files = self.settings_files(root, start).into_iter();
-        let (is_on, file) =
-            files.find_map(|(file, _)| Some((setting(&file, "autoMemoryEnabled")?.as_bool()?, file)))?;
+        let (is_on, file) = files
+            .find_map(|(file, _)| Some((setting(&file, "autoMemoryEnabled")?.as_bool()?, file)))?;
         (!is_on).then_some(file)
     }
 
     /// `root` is the main checkout, and `start` the folder that the agent is started in.
     pub fn locate(&self, root: &Path, start: &Path) -> Location {
-        let choice = self.settings_files(root, start).into_iter().find_map(|(file, is_project)| {
-            let value = setting(&file, "autoMemoryDirectory")?;
-            let value = value.as_str()?;
-            let dir = value.strip_prefix("~/").map_or_else(|| PathBuf::from(value), |rest| self.home.join(rest));
-            let is_shared =
-                is_project && file != self.user_settings() && (file.ends_with("settings.json") || is_tracked(&file));
-            Some(Location { dir, chosen_by: is_shared.then_some(file) })
-        });
+        let choice = self
+            .settings_files(root, start)
+            .into_iter()
+            .find_map(|(file, is_project)| {
+                let value = setting(&file, "autoMemoryDirectory")?;
+                let value = value.as_str()?;
+                let dir = value
+                    .strip_prefix("~/")
+                    .map_or_else(|| PathBuf::from(value), |rest| self.home.join(rest));
+                let is_shared = is_project
+                    && file != self.user_settings()
+                    && (file.ends_with("settings.json") || is_tracked(&file));
+                Some(Location {
+                    dir,
+                    chosen_by: is_shared.then_some(file),
+                })
+            });
         let location = choice
             .filter(|choice| choice.dir.is_absolute())
-            .unwrap_or_else(|| Location { dir: self.default_dir(root), chosen_by: None });
-        Location { dir: real_path(&location.dir), ..location }
+            .unwrap_or_else(|| Location {
+                dir: self.default_dir(root),
+                chosen_by: None,
+            });
+        Location {
+            dir: real_path(&location.dir),
+            ..location
+        }
     }
 
     /// An accent can be spelled two ways, and a drive letter in two cases, so the folder that exists wins.
     fn default_dir(&self, root: &Path) -> PathBuf {
         let path = root.to_string_lossy();
-        let other_case = path.split_once(":\\").map(|(drive, rest)| format!("{}:\\{rest}", drive.to_lowercase()));
-        let spellings = [Some(path.to_string()), Some(path.nfc().collect()), other_case];
+        let other_case = path
+            .split_once(":\\")
+            .map(|(drive, rest)| format!("{}:\\{rest}", drive.to_lowercase()));
+        let spellings = [
+            Some(path.to_string()),
+            Some(path.nfc().collect()),
+            other_case,
+        ];
         let folder = |path: &str| {
-            self.config_dir.join("projects").join(self.fixed_name.clone().unwrap_or_else(|| slug(path))).join("memory")
+            self.config_dir
+                .join("projects")
+                .join(self.fixed_name.clone().unwrap_or_else(|| slug(path)))
+                .join("memory")
         };
-        spellings.iter().flatten().map(|path| folder(path)).find(|dir| dir.exists()).unwrap_or_else(|| folder(&path))
+        spellings
+            .iter()
+            .flatten()
+            .map(|path| folder(path))
+            .find(|dir| dir.exists())
+            .unwrap_or_else(|| folder(&path))
     }
 
     /// Each memory directory on this machine, with the folders that it may belong to.
     pub fn memories(&self) -> Vec<(PathBuf, Vec<PathBuf>)> {
-        let projects = std::fs::read_dir(self.config_dir.join("projects")).into_iter().flatten().flatten();
-        let has_files =
-            |folder: &PathBuf| std::fs::read_dir(folder.join("memory")).is_ok_and(|mut files| files.next().is_some());
-        let mut folders: Vec<PathBuf> = projects.map(|entry| entry.path()).filter(has_files).collect();
+        let projects = std::fs::read_dir(self.config_dir.join("projects"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let has_files = |folder: &PathBuf| {
+            std::fs::read_dir(folder.join("memory")).is_ok_and(|mut files| files.next().is_some())
+        };
+        let mut folders: Vec<PathBuf> = projects
+            .map(|entry| entry.path())
+            .filter(has_files)
+            .collect();
         folders.sort();
         let owners = |folder: &PathBuf| {
-            let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+            let files = std::fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path());
             let mut owners: Vec<_> = files
                 .filter(|file| file.extension().is_some_and(|end| end == "jsonl"))
                 .filter_map(|file| started_in(&file))
                 .take(20)
                 .collect();
             // Transcripts are deleted after a time, while memory stays.
-            owners.extend(folder.file_name().and_then(|name| unslug(Path::new("/"), &name.to_string_lossy())));
+            owners.extend(
+                folder
+                    .file_name()
+                    .and_then(|name| unslug(Path::new("/"), &name.to_string_lossy())),
+            );
             owners
         };
-        folders.iter().map(|folder| (real_path(&folder.join("memory")), owners(folder))).collect()
+        folders
+            .iter()
+            .map(|folder| (real_path(&folder.join("memory")), owners(folder)))
+            .collect()
     }
 }
 
 fn setting(file: &Path, key: &str) -> Option<Value> {
-    serde_json::from_str::<Value>(&read_text(file).ok()??).ok()?.get(key).cloned()
+    serde_json::from_str::<Value>(&read_text(file).ok()??)
+        .ok()?
+        .get(key)
+        .cloned()
 }
 
 /// A local settings file is the user's own, unless the repository ships one.
 fn is_tracked(file: &Path) -> bool {
-    let ask =
-        |folder| crate::git::run(crate::git::in_folder(folder).args(["ls-files", "--", "settings.local.json"])).ok();
-    file.parent().is_some_and(|folder| folder.is_symlink() || ask(folder).is_some_and(|listed| !listed.is_empty()))
+    let ask = |folder| {
+        crate::git::run(crate::git::in_folder(folder).args([
+            "ls-files",
+            "--",
+            "settings.local.json",
+        ]))
+        .ok()
+    };
+    file.parent().is_some_and(|folder| {
+        folder.is_symlink() || ask(folder).is_some_and(|listed| !listed.is_empty())
+    })
 }
 
 fn started_in(transcript: &Path) -> Option<PathBuf> {
-    let lines = std::io::BufReader::new(std::fs::File::open(transcript).ok()?).lines().take(50).map_while(Result::ok);
+    let lines = std::io::BufReader::new(std::fs::File::open(transcript).ok()?)
+        .lines()
+        .take(50)
+        .map_while(Result::ok);
     lines
         .filter_map(|line| serde_json::from_str::<Value>(&line).ok())
         .find_map(|entry| entry.get("cwd")?.as_str().map(PathBuf::from))
@@ -148,8 +225,10 @@ fn started_in(transcript: &Path) -> Option<PathBuf> {
 
 /// The folder below `start` whose slug is `wanted`.
 fn unslug(start: &Path, wanted: &str) -> Option<PathBuf> {
-    let folders =
-        std::fs::read_dir(start).ok()?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let folders = std::fs::read_dir(start)
+        .ok()?
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     folders.map(|entry| entry.path()).find_map(|folder| {
         match wanted.strip_prefix(&slug(&folder.to_string_lossy()))? {
             "" => Some(folder),

@@ -17,12 +17,21 @@ pub enum Event {
 }
 
 impl Event {
-    pub const ALL: [Event; 5] =
-        [Event::SessionStart, Event::UserPromptSubmit, Event::PostToolUse, Event::Stop, Event::SessionEnd];
+    pub const ALL: [Event; 5] = [
+        Event::SessionStart,
+        Event::UserPromptSubmit,
+        Event::PostToolUse,
+        Event::Stop,
+        Event::SessionEnd,
+    ];
 
     /// Reads `SessionStart` and `session-start` alike.
     pub fn parse(name: &str) -> Option<Event> {
-        Event::ALL.into_iter().find(|event| event.name().eq_ignore_ascii_case(&name.replace(['-', '_'], "")))
+        Event::ALL.into_iter().find(|event| {
+            event
+                .name()
+                .eq_ignore_ascii_case(&name.replace(['-', '_'], ""))
+        })
     }
 
     pub fn name(self) -> String {
@@ -61,9 +70,19 @@ impl io::Read for ImpatientStdin {
     #[cfg(unix)]
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
-        let (stdin, wait) = (io::stdin(), Timespec { tv_sec: 0, tv_nsec: 500_000_000 });
+        let (stdin, wait) = (
+            io::stdin(),
+            Timespec {
+                tv_sec: 0,
+                tv_nsec: 500_000_000,
+            },
+        );
         let is_ready = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&wait))? > 0;
-        Ok(if is_ready { rustix::io::read(&stdin, buffer)? } else { 0 })
+        Ok(if is_ready {
+            rustix::io::read(&stdin, buffer)?
+        } else {
+            0
+        })
     }
 
     #[cfg(not(unix))]

@@ -33,7 +33,8 @@ impl Context {
             .iter()
             .filter(|dir| !dir.as_os_str().is_empty())
             .try_for_each(|dir| std::env::set_current_dir(dir).at(dir))?;
-        let folders = etcetera::choose_base_strategy().map_err(|error| Error::usage(error.to_string(), "set HOME"))?;
+        let folders = etcetera::choose_base_strategy()
+            .map_err(|error| Error::usage(error.to_string(), "set HOME"))?;
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let home = real_path(folders.home_dir());
         let mut machine = Machine {
@@ -50,9 +51,15 @@ impl Context {
         };
         let config = Config::load(&machine).ok();
         machine.name = crate::memory::text::squeeze(
-            config.as_ref().and_then(|config| config.machine.as_ref()).unwrap_or(&machine.name),
+            config
+                .as_ref()
+                .and_then(|config| config.machine.as_ref())
+                .unwrap_or(&machine.name),
         );
-        let (cwd, dir) = (real_path(&std::env::current_dir().at(".")?), global.dir.as_deref().map(real_path));
+        let (cwd, dir) = (
+            real_path(&std::env::current_dir().at(".")?),
+            global.dir.as_deref().map(real_path),
+        );
         Ok(Context {
             machine,
             cwd,
@@ -65,7 +72,9 @@ impl Context {
 
     /// The config as it was when the command started.
     pub fn config(&self) -> Result<Config> {
-        self.config.clone().map_or_else(|| Config::load(&self.machine), Ok)
+        self.config
+            .clone()
+            .map_or_else(|| Config::load(&self.machine), Ok)
     }
 
     pub fn program(&self) -> Result<PathBuf> {
@@ -75,14 +84,24 @@ impl Context {
     /// The bindings that the command is about, the main one first.
     pub fn bindings(&self) -> Result<Vec<Binding>> {
         let config = self.config()?;
-        let Some(dir) = &self.dir else { return find::bindings(&self.machine, &config, &self.cwd) };
+        let Some(dir) = &self.dir else {
+            return find::bindings(&self.machine, &config, &self.cwd);
+        };
         let unbound = || {
             Error::usage(
                 format!("{} is not set up", dir.display()),
-                format!("run `git mem init --dir {}`", quoted(&dir.to_string_lossy())),
+                format!(
+                    "run `git mem init --dir {}`",
+                    quoted(&dir.to_string_lossy())
+                ),
             )
         };
-        config.bindings.into_iter().find(|binding| binding.dir == *dir).map(|binding| vec![binding]).ok_or_else(unbound)
+        config
+            .bindings
+            .into_iter()
+            .find(|binding| binding.dir == *dir)
+            .map(|binding| vec![binding])
+            .ok_or_else(unbound)
     }
 
     pub fn binding(&self) -> Result<Binding> {
@@ -91,7 +110,10 @@ impl Context {
 
     /// The binding, which is made with no remote if there is none.
     pub fn binding_or_local(&self) -> Result<Binding> {
-        self.bindings()?.into_iter().next().map_or_else(|| bind::start_local(&self.machine, &self.cwd), Ok)
+        self.bindings()?
+            .into_iter()
+            .next()
+            .map_or_else(|| bind::start_local(&self.machine, &self.cwd), Ok)
     }
 
     /// The binding, or else the one that would be made. It serves commands that only look.
@@ -110,17 +132,31 @@ impl Context {
 
     pub fn team(&self) -> Result<(Binding, Binding)> {
         let not_joined = || {
-            Error::usage("this project follows no team", "run `git mem team join`, or `git mem team init` to start one")
+            Error::usage(
+                "this project follows no team",
+                "run `git mem team join`, or `git mem team init` to start one",
+            )
         };
         let personal = self.bindings()?.into_iter().next().ok_or_else(not_joined)?;
-        crate::team::binding_of(&self.machine, &personal).map(|team| (personal, team)).ok_or_else(not_joined)
+        crate::team::binding_of(&self.machine, &personal)
+            .map(|team| (personal, team))
+            .ok_or_else(not_joined)
     }
 
     /// An entry's name as a path inside the directory, if it was given as a path on disk.
     pub fn entry_name(&self, binding: &Binding, given: &str) -> String {
-        let on_disk = Some(Path::new(given)).filter(|path| path.is_absolute() || path.is_file()).map(real_path);
+        let on_disk = Some(Path::new(given))
+            .filter(|path| path.is_absolute() || path.is_file())
+            .map(real_path);
         on_disk
-            .and_then(|path| Some(path.strip_prefix(&binding.dir).ok()?.to_str()?.replace('\\', "/")))
+            .and_then(|path| {
+                Some(
+                    path.strip_prefix(&binding.dir)
+                        .ok()?
+                        .to_str()?
+                        .replace('\\', "/"),
+                )
+            })
             .unwrap_or_else(|| given.to_owned())
     }
 
@@ -142,7 +178,10 @@ impl Context {
     }
 
     pub fn sync_options(&self) -> Options<'static> {
-        Options { patience: PATIENCE, ..Options::default() }
+        Options {
+            patience: PATIENCE,
+            ..Options::default()
+        }
     }
 
     /// Changes a memory here, prints the lines that `change` returns, and says what followed from it.
@@ -155,7 +194,10 @@ impl Context {
         let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
             change(memory, session, Policy::read(&memory.meta)?)
         })?;
-        if !self.out.json(&serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held })) {
+        if !self
+            .out
+            .json(&serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held }))
+        {
             lines.iter().for_each(|line| self.out.say(line));
             super::render::moves(&self.out, &report.moved);
             super::render::held("", &report.held);

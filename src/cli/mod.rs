@@ -61,9 +61,14 @@ struct Global {
 
 /// Runs `git mem` on the arguments and the environment of this process.
 pub fn run() -> ExitCode {
-    let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     // A hook never fails, so it does not go through the parser, whose exit code would keep the agent running.
-    if let Some(("hook", rest)) = arguments.split_first().map(|(first, rest)| (first.as_str(), rest))
+    if let Some(("hook", rest)) = arguments
+        .split_first()
+        .map(|(first, rest)| (first.as_str(), rest))
         && !rest.iter().any(|word| word == "--help" || word == "-h")
     {
         commands::hook::run_words(rest);

@@ -60,16 +60,37 @@ pub struct Binding {
 
 impl Binding {
     pub(super) fn validate(&self) -> Result<(), String> {
-        let fault = if self.key.is_empty() || !self.key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
-            format!("the key {:?} may hold only letters, digits and dashes", self.key)
+        let fault = if self.key.is_empty()
+            || !self
+                .key
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '-')
+        {
+            format!(
+                "the key {:?} may hold only letters, digits and dashes",
+                self.key
+            )
         } else if !git::is_branch_name(&self.branch) {
             format!("{:?} cannot be the name of a branch", self.branch)
         } else if !self.dir.is_absolute() || !self.root.is_absolute() {
-            format!("`dir` and `root` of {} must be absolute paths", self.project)
-        } else if self.remote.as_ref().is_some_and(|url| url.trim() != url || url.is_empty()) {
-            format!("the remote of {} is empty, or has a stray space", self.project)
+            format!(
+                "`dir` and `root` of {} must be absolute paths",
+                self.project
+            )
+        } else if self
+            .remote
+            .as_ref()
+            .is_some_and(|url| url.trim() != url || url.is_empty())
+        {
+            format!(
+                "the remote of {} is empty, or has a stray space",
+                self.project
+            )
         } else {
-            return self.private_patterns().map(drop).map_err(|error| error.to_string());
+            return self
+                .private_patterns()
+                .map(drop)
+                .map_err(|error| error.to_string());
         };
         Err(fault)
     }
@@ -80,8 +101,15 @@ impl Binding {
             // Another machine may have written it down, and this one may use another protocol.
             return Some(settings.remote_at(&agreed).map_or(agreed, |(_, url)| url));
         }
-        let current = self.remote_name.as_ref().and_then(|name| settings.remote_url(name));
-        Some(current.filter(|url| git::url::normalise(url) == git::url::normalise(&agreed)).unwrap_or(agreed))
+        let current = self
+            .remote_name
+            .as_ref()
+            .and_then(|name| settings.remote_url(name));
+        Some(
+            current
+                .filter(|url| git::url::normalise(url) == git::url::normalise(&agreed))
+                .unwrap_or(agreed),
+        )
     }
 
     /// Whether a file at `path` is this binding's to sync.
@@ -93,24 +121,38 @@ impl Binding {
             _ => {
                 is_markdown(path)
                     && !is_within(path, TEAM_FOLDER)
-                    && self.only.iter().any(|part| part == "." || is_within(path, part))
+                    && self
+                        .only
+                        .iter()
+                        .any(|part| part == "." || is_within(path, part))
             }
         }
     }
 
     /// Whether a folder at `path` can hold a file that is covered.
     pub fn reaches_into(&self, path: &str) -> bool {
-        let is_on_the_way = |part: &String| part == "." || is_within(path, part) || is_within(part, path);
+        let is_on_the_way =
+            |part: &String| part == "." || is_within(path, part) || is_within(part, path);
         !is_hidden(path)
-            && if self.only.is_empty() { !is_within(path, TEAM_FOLDER) } else { self.only.iter().any(is_on_the_way) }
+            && if self.only.is_empty() {
+                !is_within(path, TEAM_FOLDER)
+            } else {
+                self.only.iter().any(is_on_the_way)
+            }
     }
 
     /// Each pattern matches a file or a folder, at any depth, in any letter case.
     pub fn private_patterns(&self) -> Result<GlobSet, globset::Error> {
-        let spellings = self.private.iter().map(|pattern| pattern.trim().trim_start_matches("./").trim_matches('/'));
-        let globs = spellings.flat_map(|pattern| [format!("**/{pattern}"), format!("**/{pattern}/**")]);
+        let spellings = self
+            .private
+            .iter()
+            .map(|pattern| pattern.trim().trim_start_matches("./").trim_matches('/'));
+        let globs =
+            spellings.flat_map(|pattern| [format!("**/{pattern}"), format!("**/{pattern}/**")]);
         GlobSet::new(
-            globs.map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build()).collect::<Result<Vec<_>, _>>()?,
+            globs
+                .map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build())
+                .collect::<Result<Vec<_>, _>>()?,
         )
     }
 
@@ -126,7 +168,10 @@ impl Binding {
 
     /// A binding for reading `dir`, which need not be set up.
     pub fn loose(dir: &std::path::Path) -> Binding {
-        Binding { dir: dir.to_owned(), ..Binding::default() }
+        Binding {
+            dir: dir.to_owned(),
+            ..Binding::default()
+        }
     }
 
     /// What to call it in a list.
@@ -134,7 +179,9 @@ impl Binding {
         match self.kind {
             Kind::Project | Kind::Folder => self.project.clone(),
             Kind::Team => format!("{} (team)", self.project),
-            Kind::Subagent | Kind::Instructions => self.branch.trim_start_matches("mem/").to_owned(),
+            Kind::Subagent | Kind::Instructions => {
+                self.branch.trim_start_matches("mem/").to_owned()
+            }
         }
     }
 }

@@ -32,12 +32,18 @@ impl Machine {
     }
 
     pub fn stamp(&self) -> Stamp {
-        Stamp { time: self.time, machine: self.name.clone() }
+        Stamp {
+            time: self.time,
+            machine: self.name.clone(),
+        }
     }
 
     /// A path as people write it.
     pub fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.home).map_or(path.to_owned(), |rest| Path::new("~").join(rest)).display().to_string()
+        path.strip_prefix(&self.home)
+            .map_or(path.to_owned(), |rest| Path::new("~").join(rest))
+            .display()
+            .to_string()
     }
 }
 
@@ -124,7 +130,10 @@ impl Config {
 
     pub fn load(machine: &Machine) -> Result<Config> {
         let path = Config::path(machine);
-        let bad = |reason: String| Error::BadFile { path: path.clone(), reason };
+        let bad = |reason: String| Error::BadFile {
+            path: path.clone(),
+            reason,
+        };
         let text = disk::read_text(&path)?.unwrap_or_default();
         // The parser's own message quotes the line, which may hold a URL with a password.
         let config: Config = toml::from_str(&text).map_err(|error| {
@@ -134,29 +143,53 @@ impl Config {
                 .map_or(1, |before| before.matches('\n').count() + 1);
             bad(format!("line {line}: {}", error.message()))
         })?;
-        config.bindings.iter().try_for_each(Binding::validate).map_err(bad)?;
+        config
+            .bindings
+            .iter()
+            .try_for_each(Binding::validate)
+            .map_err(bad)?;
         Ok(config)
     }
 
     /// Changes the file under a lock, since hooks of several projects may do so at once.
-    pub fn update<T>(machine: &Machine, change: impl FnOnce(&mut Config) -> Result<T>) -> Result<T> {
+    pub fn update<T>(
+        machine: &Machine,
+        change: impl FnOnce(&mut Config) -> Result<T>,
+    ) -> Result<T> {
         let _lock = Lock::exclusive(&machine.lock_path("config"))?;
         let (old, path) = (Config::load(machine)?, Config::path(machine));
         let mut new = old.clone();
         let result = change(&mut new)?;
         if new != old {
-            let bad = |reason: String| Error::BadFile { path: path.clone(), reason };
-            new.bindings.iter().try_for_each(Binding::validate).map_err(bad)?;
+            let bad = |reason: String| Error::BadFile {
+                path: path.clone(),
+                reason,
+            };
+            new.bindings
+                .iter()
+                .try_for_each(Binding::validate)
+                .map_err(bad)?;
             disk::create_private_dir(&machine.config_dir)?;
             disk::make_private(&path)?;
-            disk::replace(&path, toml::to_string(&new).map_err(|error| bad(error.to_string()))?)?;
+            disk::replace(
+                &path,
+                toml::to_string(&new).map_err(|error| bad(error.to_string()))?,
+            )?;
         }
         Ok(result)
     }
 
-    pub fn update_binding(machine: &Machine, key: &str, change: impl FnOnce(&mut Binding)) -> Result<Binding> {
+    pub fn update_binding(
+        machine: &Machine,
+        key: &str,
+        change: impl FnOnce(&mut Binding),
+    ) -> Result<Binding> {
         Config::update(machine, |config| {
-            let binding = config.bindings.iter_mut().find(|binding| binding.key == key).ok_or(Error::Unbound)?;
+            let binding = config
+                .bindings
+                .iter_mut()
+                .find(|binding| binding.key == key)
+                .ok_or(Error::Unbound)?;
             change(binding);
             Ok(binding.clone())
         })

@@ -34,7 +34,10 @@ const REPOSITORY_VARIABLES: [&str; 12] = [
 /// Git as a hook would run it: on the repository and index that the environment names.
 fn inheriting(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).env("LC_ALL", "C").stdin(Stdio::null());
+    command
+        .current_dir(folder)
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null());
     command
 }
 
@@ -57,19 +60,33 @@ fn checked(command: &Command, output: Output) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let verb = command.get_args().next().unwrap_or_default().to_string_lossy();
+    let verb = command
+        .get_args()
+        .next()
+        .unwrap_or_default()
+        .to_string_lossy();
     let words = url::redact(String::from_utf8_lossy(&output.stderr).trim());
-    Err(Error::Command { command: format!("{} {verb}", command.get_program().to_string_lossy()), words })
+    Err(Error::Command {
+        command: format!("{} {verb}", command.get_program().to_string_lossy()),
+        words,
+    })
 }
 
 /// What the command printed, less its last line end.
 pub fn run(command: &mut Command) -> Result<String> {
     let output = command.output().at(command.get_program())?;
-    Ok(String::from_utf8_lossy(&checked(command, output)?).trim_end_matches(['\n', '\r']).to_owned())
+    Ok(String::from_utf8_lossy(&checked(command, output)?)
+        .trim_end_matches(['\n', '\r'])
+        .to_owned())
 }
 
 fn run_with_input(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("git")?;
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .at("git")?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
@@ -80,16 +97,27 @@ fn run_with_input(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
 
 /// Whether git accepts `name` as a branch, and no command line could take it for anything else.
 pub fn is_branch_name(name: &str) -> bool {
-    let is_part =
-        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with('.') && !part.ends_with(".lock");
+    let is_part = |part: &str| {
+        !part.is_empty()
+            && !part.starts_with('.')
+            && !part.ends_with('.')
+            && !part.ends_with(".lock")
+    };
     name.split('/').all(is_part)
         && name.len() <= 200
         && !name.starts_with('-')
         && !name.contains("..")
-        && name.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-+".contains(c))
 }
 
 /// The tip of a ref in a bare repository, if the ref is a loose file. It spares an idle sync all other work.
 pub fn peek_ref(repository: &Path, name: &str) -> Option<crate::memory::Id> {
-    std::fs::read_to_string(repository.join(name)).ok()?.trim().to_owned().try_into().ok()
+    std::fs::read_to_string(repository.join(name))
+        .ok()?
+        .trim()
+        .to_owned()
+        .try_into()
+        .ok()
 }

@@ -95,9 +95,13 @@ impl GitRemote {
         } else {
             TIMEOUT
         };
-        let timeout =
-            settings.get("mem.timeout").and_then(|seconds| seconds.parse().ok()).map_or(usual, Duration::from_secs);
-        let push_url = settings.remote_at(url).and_then(|(name, _)| settings.get(&format!("remote.{name}.pushurl")));
+        let timeout = settings
+            .get("mem.timeout")
+            .and_then(|seconds| seconds.parse().ok())
+            .map_or(usual, Duration::from_secs);
+        let push_url = settings
+            .remote_at(url)
+            .and_then(|(name, _)| settings.get(&format!("remote.{name}.pushurl")));
         let own = [
             ("remote.git-mem.url", url),
             ("core.hooksPath", "/dev/null"),
@@ -107,19 +111,32 @@ impl GitRemote {
             ("push.negotiate", "false"),
             ("push.pushOption", ""),
         ];
-        let own = own.into_iter().chain(push_url.map(|url| ("remote.git-mem.pushurl", url)));
+        let own = own
+            .into_iter()
+            .chain(push_url.map(|url| ("remote.git-mem.pushurl", url)));
         let config = settings
             .for_transport()
             .into_iter()
             .chain(own.map(|(key, value)| (key.to_owned(), value.to_owned())))
             .collect();
         let path = Some(PathBuf::from(settings.rewritten(url))).filter(|path| path.is_absolute());
-        GitRemote { path, store: store.to_owned(), folder: settings.folder.clone(), config, is_unattended, timeout }
+        GitRemote {
+            path,
+            store: store.to_owned(),
+            folder: settings.folder.clone(),
+            config,
+            is_unattended,
+            timeout,
+        }
     }
 
     fn run(&self, arguments: &[String]) -> Result<Output, RemoteError> {
         let mut command = super::in_store(&self.store);
-        command.current_dir(&self.folder).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .current_dir(&self.folder)
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         pass_on(&mut command, &self.config);
         let failed = |error: std::io::Error| RemoteError::Other(error.to_string());
         if self.is_unattended {
@@ -136,35 +153,63 @@ impl GitRemote {
         let child = command.spawn().map_err(failed)?;
         let (id, (sender, receiver)) = (child.id(), std::sync::mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output()));
-        receiver.recv_timeout(self.timeout).map(|output| output.map_err(failed)).unwrap_or_else(|_| {
-            stop_group(id);
-            Err(RemoteError::Unreachable(format!(
-                "it timed out after {} seconds (`git config mem.timeout` sets that)",
-                self.timeout.as_secs()
-            )))
-        })
+        receiver
+            .recv_timeout(self.timeout)
+            .map(|output| output.map_err(failed))
+            .unwrap_or_else(|_| {
+                stop_group(id);
+                Err(RemoteError::Unreachable(format!(
+                    "it timed out after {} seconds (`git config mem.timeout` sets that)",
+                    self.timeout.as_secs()
+                )))
+            })
     }
 
     fn run_checked(&self, arguments: &[String]) -> Result<Output, RemoteError> {
         let output = self.run(arguments)?;
-        if output.status.success() { Ok(output) } else { Err(classify(&words_of(&output))) }
+        if output.status.success() {
+            Ok(output)
+        } else {
+            Err(classify(&words_of(&output)))
+        }
     }
 
     pub fn branches(&self) -> Result<Vec<String>, RemoteError> {
         let output = self.run_checked(&["ls-remote", "--heads", "git-mem"].map(String::from))?;
-        let branch = |line: &str| line.split_once("\trefs/heads/").map(|(_, name)| name.to_owned());
-        Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(branch).collect())
+        let branch = |line: &str| {
+            line.split_once("\trefs/heads/")
+                .map(|(_, name)| name.to_owned())
+        };
+        Ok(String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .filter_map(branch)
+            .collect())
     }
 
     /// Pushes with whatever options and refspecs a forge needs, and returns its answer.
     pub fn push_raw(&self, arguments: Vec<String>) -> Result<(String, String), RemoteError> {
-        let start = ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "git-mem"]
-            .map(String::from);
+        let start = [
+            "push",
+            "--porcelain",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "git-mem",
+        ]
+        .map(String::from);
         let output = self.run(&[start.to_vec(), arguments].concat())?;
-        let (statuses, words) = (String::from_utf8_lossy(&output.stdout).into_owned(), words_of(&output));
-        let is_unknown =
-            !statuses.contains('\t') || statuses.contains("[remote failure]") || statuses.contains("[no match]");
-        if is_unknown { Err(classify(&words)) } else { Ok((statuses, words)) }
+        let (statuses, words) = (
+            String::from_utf8_lossy(&output.stdout).into_owned(),
+            words_of(&output),
+        );
+        let is_unknown = !statuses.contains('\t')
+            || statuses.contains("[remote failure]")
+            || statuses.contains("[no match]");
+        if is_unknown {
+            Err(classify(&words))
+        } else {
+            Ok((statuses, words))
+        }
     }
 }
 
@@ -172,20 +217,26 @@ impl GitRemote {
 fn stop_group(leader: u32) {
     if let Some(group) = rustix::process::Pid::from_raw(leader as i32) {
         use rustix::process::{Signal, kill_process, kill_process_group};
-        let _ = kill_process_group(group, Signal::TERM).or_else(|_| kill_process(group, Signal::TERM));
+        let _ =
+            kill_process_group(group, Signal::TERM).or_else(|_| kill_process(group, Signal::TERM));
     }
 }
 
 #[cfg(not(unix))]
 fn stop_group(leader: u32) {
-    let _ = std::process::Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+    let _ = std::process::Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &leader.to_string()])
+        .output();
 }
 
 impl Transport for GitRemote {
     fn fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
         // On a path, a ref that is a loose file can be compared without starting four processes.
         let is_current = |(branch, target): &(&str, String)| {
-            let theirs = self.path.as_ref().and_then(|path| peek_ref(path, &format!("refs/heads/{branch}")));
+            let theirs = self
+                .path
+                .as_ref()
+                .and_then(|path| peek_ref(path, &format!("refs/heads/{branch}")));
             theirs.is_some() && theirs == peek_ref(&self.store, target)
         };
         if branches.iter().all(is_current) {
@@ -202,13 +253,25 @@ impl Transport for GitRemote {
             "git-mem",
         ];
         // As a pattern, a branch that is missing does not fail the fetch of the others.
-        let refspecs = branches.iter().map(|(branch, target)| format!("+refs/heads/{branch}*:{target}*"));
-        self.run_checked(&start.map(String::from).into_iter().chain(refspecs).collect::<Vec<_>>()).map(drop)
+        let refspecs = branches
+            .iter()
+            .map(|(branch, target)| format!("+refs/heads/{branch}*:{target}*"));
+        self.run_checked(
+            &start
+                .map(String::from)
+                .into_iter()
+                .chain(refspecs)
+                .collect::<Vec<_>>(),
+        )
+        .map(drop)
     }
 
     fn push(&self, pushes: &[Push]) -> Result<Vec<Pushed>, RemoteError> {
         let (statuses, words) = self.push_raw(pushes.iter().flat_map(Push::arguments).collect())?;
-        Ok(pushes.iter().map(|push| outcome(&statuses, &format!("refs/heads/{}", push.branch), &words)).collect())
+        Ok(pushes
+            .iter()
+            .map(|push| outcome(&statuses, &format!("refs/heads/{}", push.branch), &words))
+            .collect())
     }
 }
 
@@ -234,23 +297,38 @@ impl Push {
 
 /// What `git push --porcelain` says became of the push to `target`.
 pub fn outcome(statuses: &str, target: &str, words: &str) -> Pushed {
-    let line = statuses.lines().find(|line| line.contains(&format!(":{target}\t")));
+    let line = statuses
+        .lines()
+        .find(|line| line.contains(&format!(":{target}\t")));
     if line.is_some_and(|line| !line.starts_with('!')) {
         return Pushed::Landed;
     }
-    let words =
-        format!("{words}\n{}", line.and_then(|line| line.rsplit('\t').next()).unwrap_or_default()).trim().to_owned();
-    if RACE_WORDS.iter().any(|sign| words.contains(sign)) { Pushed::Raced(words) } else { Pushed::Rejected(words) }
+    let words = format!(
+        "{words}\n{}",
+        line.and_then(|line| line.rsplit('\t').next())
+            .unwrap_or_default()
+    )
+    .trim()
+    .to_owned();
+    if RACE_WORDS.iter().any(|sign| words.contains(sign)) {
+        Pushed::Raced(words)
+    } else {
+        Pushed::Rejected(words)
+    }
 }
 
 /// What the remote and git said, less git's stock advice.
 fn words_of(output: &Output) -> String {
-    let stock = ["hint:", "error: failed to push", "Please make sure", "and the repository exists"];
+    let stock = [
+        "hint:",
+        "error: failed to push",
+        "Please make sure",
+        "and the repository exists",
+    ];
     let text = String::from_utf8_lossy(&output.stderr);
-    let lines = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !["", "remote:"].contains(line) && !stock.iter().any(|start| line.starts_with(start)));
+    let lines = text.lines().map(str::trim).filter(|line| {
+        !["", "remote:"].contains(line) && !stock.iter().any(|start| line.starts_with(start))
+    });
     redact(&lines.take(40).collect::<Vec<_>>().join("\n"))
 }
 
@@ -259,7 +337,9 @@ fn classify(words: &str) -> RemoteError {
     let has = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
     match words.to_owned() {
         _ if has(&["mismatched algorithms", "hash algorithm"]) => RemoteError::Sha256,
-        words if has(&LOGIN_WORDS) && !has(&["command not found", ": not found"]) => RemoteError::Login(words),
+        words if has(&LOGIN_WORDS) && !has(&["command not found", ": not found"]) => {
+            RemoteError::Login(words)
+        }
         words if has(&UNREACHABLE_WORDS) => RemoteError::Unreachable(words),
         words => RemoteError::Other(words),
     }

@@ -8,9 +8,15 @@ fn parts(url: &str) -> Option<(&str, Option<&str>, &str, &str)> {
         Some(("file", _)) => return None,
         Some((scheme, rest)) => {
             // A password may hold a slash, so the path starts after the login.
-            let login_end =
-                rest.rfind('@').filter(|at| !rest[..*at].contains('/') || rest[..*at].contains(':')).unwrap_or(0);
-            let (authority, path) = rest.split_at(rest[login_end..].find('/').map_or(rest.len(), |at| login_end + at));
+            let login_end = rest
+                .rfind('@')
+                .filter(|at| !rest[..*at].contains('/') || rest[..*at].contains(':'))
+                .unwrap_or(0);
+            let (authority, path) = rest.split_at(
+                rest[login_end..]
+                    .find('/')
+                    .map_or(rest.len(), |at| login_end + at),
+            );
             (scheme, authority, path)
         }
         None => url
@@ -18,7 +24,9 @@ fn parts(url: &str) -> Option<(&str, Option<&str>, &str, &str)> {
             .filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']))
             .map(|(host, path)| ("ssh", host, path))?,
     };
-    let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
+    let (login, host) = authority
+        .rsplit_once('@')
+        .map_or((None, authority), |(login, host)| (Some(login), host));
     Some((scheme, login, host, path))
 }
 
@@ -29,22 +37,28 @@ pub fn is_local(url: &str) -> bool {
 /// A local path made absolute. Any other URL is left as it is.
 pub fn absolute(url: &str, base: &Path) -> String {
     if is_local(url) && !url.contains("://") && !url.starts_with('~') {
-        return crate::disk::real_path(&base.join(url)).to_string_lossy().into_owned();
+        return crate::disk::real_path(&base.join(url))
+            .to_string_lossy()
+            .into_owned();
     }
     url.to_owned()
 }
 
 fn bare_path(path: &str) -> &str {
     let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
-    path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/')
+    path.strip_suffix(".git")
+        .unwrap_or(path)
+        .trim_end_matches('/')
 }
 
 /// `host/owner/name`, the same for every way of reaching one repository.
 pub fn normalise(url: &str) -> String {
     match parts(url) {
         Some((_, _, host, path)) => {
-            let host =
-                host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(host, _)| host);
+            let host = host
+                .rsplit_once(':')
+                .filter(|(_, port)| port.parse::<u16>().is_ok())
+                .map_or(host, |(host, _)| host);
             format!("{host}/{}", bare_path(path).trim_start_matches('/')).to_lowercase()
         }
         None => bare_path(url.strip_prefix("file://").unwrap_or(url)).to_owned(),
@@ -59,7 +73,10 @@ pub fn web_page(url: &str) -> Option<String> {
     } else {
         format!("https://{}", host.split(':').next()?)
     };
-    Some(format!("{site}/{}", bare_path(path).trim_start_matches('/')))
+    Some(format!(
+        "{site}/{}",
+        bare_path(path).trim_start_matches('/')
+    ))
 }
 
 /// Any text, with the credentials taken out of each URL in it.
@@ -68,11 +85,16 @@ pub fn redact(text: &str) -> String {
         Some((scheme, Some(login), host, path)) => {
             // Over http a token can stand in the place of the user's name.
             let user = login.split(':').next().filter(|_| scheme.contains("ssh"));
-            format!("{scheme}://{}{host}{path}", user.map(|user| format!("{user}@")).unwrap_or_default())
+            format!(
+                "{scheme}://{}{host}{path}",
+                user.map(|user| format!("{user}@")).unwrap_or_default()
+            )
         }
         _ => word.to_owned(),
     };
-    text.split_inclusive(char::is_whitespace).map(clean).collect()
+    text.split_inclusive(char::is_whitespace)
+        .map(clean)
+        .collect()
 }
 
 #[cfg(test)]
@@ -93,7 +115,10 @@ mod tests {
 
     #[test]
     fn credentials_are_taken_out() {
-        assert_eq!(redact("at 'https://me:p@ss@example.com/a/': 403"), "at 'https://example.com/a/': 403");
+        assert_eq!(
+            redact("at 'https://me:p@ss@example.com/a/': 403"),
+            "at 'https://example.com/a/': 403"
+        );
         assert_eq!(
             redact("https://t0ken@example.com/a ssh://git:pw@example.com/a"),
             "https://example.com/a ssh://git@example.com/a"

@@ -37,29 +37,48 @@ fn shown(file: Option<&Blob>) -> String {
     let mut document = Document::view(file);
     document.front.retain(|field| !field.is_bookkeeping());
     let text = mask(&document.to_string().replace("\r\n", "\n"));
-    if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+    if text.is_empty() || text.ends_with('\n') {
+        text
+    } else {
+        text + "\n"
+    }
 }
 
 pub fn between(old: &Memory, new: &Memory) -> Vec<FileDiff> {
     let diff = |change: Change| {
-        let (before, after) =
-            (old.files.get(change.from.as_ref().unwrap_or(&change.path)), new.files.get(&change.path));
+        let (before, after) = (
+            old.files.get(change.from.as_ref().unwrap_or(&change.path)),
+            new.files.get(&change.path),
+        );
         let is_same = same_in_essence(before, after);
-        let hunks = if is_same { Vec::new() } else { hunks(&shown(before), &shown(after)) };
-        (!is_same || change.action != changes::Action::Changed).then_some(FileDiff { change, hunks })
+        let hunks = if is_same {
+            Vec::new()
+        } else {
+            hunks(&shown(before), &shown(after))
+        };
+        (!is_same || change.action != changes::Action::Changed)
+            .then_some(FileDiff { change, hunks })
     };
-    changes::between(old, new).into_iter().filter_map(diff).collect()
+    changes::between(old, new)
+        .into_iter()
+        .filter_map(diff)
+        .collect()
 }
 
 fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let mut config = TextDiff::configure();
     config.timeout(Duration::from_secs(1));
-    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) = (
+        old.split_inclusive('\n').collect(),
+        new.split_inclusive('\n').collect(),
+    );
     let hunk = |group: Vec<similar::DiffOp>| {
         let mut spans: Vec<(Mark, String)> = Vec::new();
         for op in &group {
-            let (before, after) = (old_lines[op.old_range()].concat(), new_lines[op.new_range()].concat());
+            let (before, after) = (
+                old_lines[op.old_range()].concat(),
+                new_lines[op.new_range()].concat(),
+            );
             for word in config.diff_words(&before, &after).iter_all_changes() {
                 let mark = match word.tag() {
                     ChangeTag::Equal => Mark::Same,
@@ -72,7 +91,15 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
                 }
             }
         }
-        Hunk { line: group.first().map_or(0, |op| op.new_range().start) + 1, spans }
+        Hunk {
+            line: group.first().map_or(0, |op| op.new_range().start) + 1,
+            spans,
+        }
     };
-    config.diff_slices(&old_lines, &new_lines).grouped_ops(2).into_iter().map(hunk).collect()
+    config
+        .diff_slices(&old_lines, &new_lines)
+        .grouped_ops(2)
+        .into_iter()
+        .map(hunk)
+        .collect()
 }

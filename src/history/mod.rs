@@ -45,7 +45,11 @@ pub struct Event {
 
 impl Origin {
     fn of(commit: &Commit, local: bool) -> Origin {
-        let machine = commit.trailers(MACHINE_TRAILER).last().unwrap_or_default().to_owned();
+        let machine = commit
+            .trailers(MACHINE_TRAILER)
+            .last()
+            .unwrap_or_default()
+            .to_owned();
         Origin {
             commit: commit.id,
             time: commit.time.to_string(),
@@ -59,19 +63,32 @@ impl Origin {
 }
 
 fn events_in(session: &Session, commit: &Commit, local: bool) -> Result<Vec<Event>> {
-    let [old, new] =
-        session.store()?.changes_in(commit)?.map(|tree| Memory::split(tree, |path| session.binding.covers(path)));
+    let [old, new] = session
+        .store()?
+        .changes_in(commit)?
+        .map(|tree| Memory::split(tree, |path| session.binding.covers(path)));
     let event = |mut change: Change| {
-        if commit.trailers(MERGED_TRAILER).any(|path| path == inert(&change.path)) && change.action == Action::Changed {
+        if commit
+            .trailers(MERGED_TRAILER)
+            .any(|path| path == inert(&change.path))
+            && change.action == Action::Changed
+        {
             change.action = Action::Merged;
         }
         Event {
-            content: new.files.get(&change.path).or(old.files.get(&change.path)).cloned(),
+            content: new
+                .files
+                .get(&change.path)
+                .or(old.files.get(&change.path))
+                .cloned(),
             change,
             origin: Origin::of(commit, local),
         }
     };
-    Ok(changes::between(&old, &new).into_iter().map(event).collect())
+    Ok(changes::between(&old, &new)
+        .into_iter()
+        .map(event)
+        .collect())
 }
 
 /// The branch's history, newest first, with what only this machine saw: unsent, private and overwritten versions.
@@ -83,14 +100,28 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
         published.extend(events_in(session, &commit?, false)?);
     }
     let identity = |event: &Event| {
-        let kind = Some(event.change.action)
-            .filter(|action| matches!(action, Action::Deleted | Action::Archived | Action::Restored));
-        (event.change.path.clone(), kind, event.content.as_ref().map(Blob::id).filter(|_| kind.is_none()))
+        let kind = Some(event.change.action).filter(|action| {
+            matches!(
+                action,
+                Action::Deleted | Action::Archived | Action::Restored
+            )
+        });
+        (
+            event.change.path.clone(),
+            kind,
+            event
+                .content
+                .as_ref()
+                .map(Blob::id)
+                .filter(|_| kind.is_none()),
+        )
     };
     let mut known: HashSet<_> = published.iter().map(identity).collect();
     let index = Policy::read(&session.memory_at(session.state.local)?.meta)?.index;
-    let last_sent =
-        published.iter().find(|event| event.origin.machine == session.machine.name).map(|event| event.origin.instant);
+    let last_sent = published
+        .iter()
+        .find(|event| event.origin.machine == session.machine.name)
+        .map(|event| event.origin.instant);
     let aside = store
         .refs_under(&ref_name(&session.binding.key, "aside/"))?
         .into_iter()
@@ -98,8 +129,9 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
     let mut local = Vec::new();
     for commit in store.line_from(session.state.local).chain(aside) {
         let commit = commit?;
-        let is_worth_telling =
-            |event: &Event| with_every_index || event.change.path != index || Some(event.origin.instant) > last_sent;
+        let is_worth_telling = |event: &Event| {
+            with_every_index || event.change.path != index || Some(event.origin.instant) > last_sent
+        };
         local.extend(
             events_in(session, &commit, true)?
                 .into_iter()
@@ -112,7 +144,8 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
     for event in published {
         let is_later = |own: &Event| {
             own.origin.instant > event.origin.instant
-                || (own.origin.instant == event.origin.instant && own.change.action > Action::Merged)
+                || (own.origin.instant == event.origin.instant
+                    && own.change.action > Action::Merged)
         };
         all.extend(std::iter::from_fn(|| local.next_if(is_later)));
         all.push(event);
@@ -125,13 +158,19 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
 pub fn of_entry(events: Vec<Event>, path: &str) -> Vec<Event> {
     let mut names = HashSet::from([path.to_owned()]);
     for event in events.iter().rev().chain(&events) {
-        if let Some(from) =
-            event.change.from.as_ref().filter(|from| names.contains(*from) || names.contains(&event.change.path))
+        if let Some(from) = event
+            .change
+            .from
+            .as_ref()
+            .filter(|from| names.contains(*from) || names.contains(&event.change.path))
         {
             names.extend([from.clone(), event.change.path.clone()]);
         }
     }
-    events.into_iter().filter(|event| names.contains(&event.change.path)).collect()
+    events
+        .into_iter()
+        .filter(|event| names.contains(&event.change.path))
+        .collect()
 }
 
 /// The entries that only history holds, each with the event that deleted it.
@@ -159,24 +198,54 @@ pub fn deleted(session: &Session, live: &Memory) -> Result<BTreeMap<String, Even
 /// The lines that live files once had and that stand nowhere now, each set with its file and the time of its version.
 pub fn overwritten(session: &Session, live: &Memory) -> Result<Vec<(String, Blob, String)>> {
     let lines_of = |blob: &Blob| {
-        Frontmatter::split(&blob.lossy()).1.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>()
+        Frontmatter::split(&blob.lossy())
+            .1
+            .lines()
+            .map(|line| line.trim().to_owned())
+            .collect::<Vec<_>>()
     };
-    let mut known: HashSet<String> = live.whole().values().flat_map(lines_of).chain([String::new()]).collect();
+    let mut known: HashSet<String> = live
+        .whole()
+        .values()
+        .flat_map(lines_of)
+        .chain([String::new()])
+        .collect();
     let earlier = |event: Event| {
-        let is_note =
-            |line: &String| !line.starts_with(['#', '<']) && crate::memory::pointer::pointer_in(line).is_none();
-        let lines = lines_of(event.content.as_ref().filter(|_| live.files.contains_key(&event.change.path))?);
-        let gone: Vec<String> = lines.into_iter().filter(is_note).filter(|line| known.insert(line.clone())).collect();
-        (!gone.is_empty())
-            .then(|| (event.change.path, Blob::new(format!("\n{}\n", gone.join("\n"))), event.origin.time))
+        let is_note = |line: &String| {
+            !line.starts_with(['#', '<']) && crate::memory::pointer::pointer_in(line).is_none()
+        };
+        let lines = lines_of(
+            event
+                .content
+                .as_ref()
+                .filter(|_| live.files.contains_key(&event.change.path))?,
+        );
+        let gone: Vec<String> = lines
+            .into_iter()
+            .filter(is_note)
+            .filter(|line| known.insert(line.clone()))
+            .collect();
+        (!gone.is_empty()).then(|| {
+            (
+                event.change.path,
+                Blob::new(format!("\n{}\n", gone.join("\n"))),
+                event.origin.time,
+            )
+        })
     };
-    Ok(events(session, true)?.into_iter().filter_map(earlier).collect())
+    Ok(events(session, true)?
+        .into_iter()
+        .filter_map(earlier)
+        .collect())
 }
 
 /// The commit that a revision or a date names. `None` is the time before the first.
 /// A day without a time is its start, or with `at_end_of_day` its end.
 pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<Option<Id>> {
-    let (store, now) = (session.store()?, session.machine.time.to_zoned_datetime(TimeZone::system()));
+    let (store, now) = (
+        session.store()?,
+        session.machine.time.to_zoned_datetime(TimeZone::system()),
+    );
     let spelled = given
         .strip_prefix("HEAD")
         .zip(session.state.tip)
@@ -184,17 +253,38 @@ pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<O
     if let Some(commit) = store.find_revision(&spelled) {
         return Ok(Some(commit));
     }
-    let day = given.parse::<Date>().ok().filter(|_| given.len() <= 10).or(match given {
-        "today" => Some(now.date()),
-        "yesterday" => now.date().yesterday().ok(),
-        _ => None,
-    });
+    let day = given
+        .parse::<Date>()
+        .ok()
+        .filter(|_| given.len() <= 10)
+        .or(match given {
+            "today" => Some(now.date()),
+            "yesterday" => now.date().yesterday().ok(),
+            _ => None,
+        });
     let civil = day
-        .map(|day| if at_end_of_day { day.at(23, 59, 59, 0) } else { day.into() })
+        .map(|day| {
+            if at_end_of_day {
+                day.at(23, 59, 59, 0)
+            } else {
+                day.into()
+            }
+        })
         .or(given.parse::<DateTime>().ok());
-    let ago = || given.replace('.', " ").parse::<Span>().ok().and_then(|span| now.checked_sub(span.abs()).ok());
+    let ago = || {
+        given
+            .replace('.', " ")
+            .parse::<Span>()
+            .ok()
+            .and_then(|span| now.checked_sub(span.abs()).ok())
+    };
     let time = given.parse::<Timestamp>().ok().or_else(|| {
-        Some(civil.and_then(|civil| civil.to_zoned_datetime(TimeZone::system()).ok()).or_else(ago)?.timestamp())
+        Some(
+            civil
+                .and_then(|civil| civil.to_zoned_datetime(TimeZone::system()).ok())
+                .or_else(ago)?
+                .timestamp(),
+        )
     });
     let time = time.ok_or_else(|| {
         Error::usage(
@@ -212,12 +302,21 @@ pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<O
 
 /// For each line of a file, the commit that last wrote it. `None` if it is not on the branch.
 pub fn blame(session: &Session, path: &str, text: &str) -> Result<Vec<Option<Origin>>> {
-    let (store, lines) = (session.store()?, text.lines().map(str::trim).collect::<Vec<_>>());
+    let (store, lines) = (
+        session.store()?,
+        text.lines().map(str::trim).collect::<Vec<_>>(),
+    );
     let mut origins = vec![None; lines.len()];
-    let published =
-        session.memory_at(session.state.tip)?.files.get(path).map(|blob| blob.lossy().into_owned()).unwrap_or_default();
+    let published = session
+        .memory_at(session.state.tip)?
+        .files
+        .get(path)
+        .map(|blob| blob.lossy().into_owned())
+        .unwrap_or_default();
     let published: HashSet<&str> = published.lines().map(str::trim).collect();
-    let mut open: Vec<usize> = (0..lines.len()).filter(|at| published.contains(lines[*at])).collect();
+    let mut open: Vec<usize> = (0..lines.len())
+        .filter(|at| published.contains(lines[*at]))
+        .collect();
     let mut path = path.to_owned();
     for commit in store.line_from(session.state.tip) {
         let commit = commit?;

@@ -25,30 +25,49 @@ pub struct Purge {
 impl Purge {
     /// `versions` are all that the entry's file has held.
     pub fn new(paths: BTreeSet<String>, versions: &[Blob], index_name: String) -> Purge {
-        let blocks =
-            versions.iter().filter(|blob| is_moved_text(blob)).flat_map(|blob| Document::view(Some(blob)).blocks);
+        let blocks = versions
+            .iter()
+            .filter(|blob| is_moved_text(blob))
+            .flat_map(|blob| Document::view(Some(blob)).blocks);
         let moved_blocks = blocks
             .filter(|block| block.level().is_none() && block.kind != Kind::Rule)
             .map(|block| block.key())
             .collect();
-        Purge { paths, index_name, moved_blocks, scrubbed: RefCell::default() }
+        Purge {
+            paths,
+            index_name,
+            moved_blocks,
+            scrubbed: RefCell::default(),
+        }
     }
 
     fn names_it(&self, block: &Block) -> bool {
-        index::named_by(block).iter().any(|name| self.paths.iter().any(|path| path == name || file_name(path) == name))
+        index::named_by(block).iter().any(|name| {
+            self.paths
+                .iter()
+                .any(|path| path == name || file_name(path) == name)
+        })
     }
 
     fn without_lines(&self, blob: &Blob, is_index: bool) -> Option<Blob> {
         let scrub = || {
-            let mut document = Document { bom: blob.has_bom(), ..Document::view(Some(blob)) };
+            let mut document = Document {
+                bom: blob.has_bom(),
+                ..Document::view(Some(blob))
+            };
             let count = document.blocks.len();
             document.remove(|_, block| {
-                ((is_index || block.link.is_some() || block.kind == Kind::Comment) && self.names_it(block))
+                ((is_index || block.link.is_some() || block.kind == Kind::Comment)
+                    && self.names_it(block))
                     || (is_index && self.moved_blocks.contains(&block.key()))
             });
             (document.blocks.len() < count).then(|| document.to_blob())
         };
-        self.scrubbed.borrow_mut().entry((blob.id(), is_index)).or_insert_with(scrub).clone()
+        self.scrubbed
+            .borrow_mut()
+            .entry((blob.id(), is_index))
+            .or_insert_with(scrub)
+            .clone()
     }
 
     /// Returns whether the branch held the entry. With `keeps_file` it stays in the directory.
@@ -65,9 +84,18 @@ impl Purge {
                 Ok(())
             })
         };
-        let in_store = |session: &mut Session| if keeps_file { Ok(()) } else { session.rewrite_local(self) };
+        let in_store = |session: &mut Session| {
+            if keeps_file {
+                Ok(())
+            } else {
+                session.rewrite_local(self)
+            }
+        };
         for step in [&on_branch as &dyn Fn(&mut Session) -> Result<()>, &in_store] {
-            let options = Options { reach: Reach::Local, ..Options::default() };
+            let options = Options {
+                reach: Reach::Local,
+                ..Options::default()
+            };
             sync::sync_with(machine, std::slice::from_ref(binding), options, step)
                 .remove(0)
                 .error
@@ -80,33 +108,61 @@ impl Purge {
 impl Scrub for Purge {
     fn memory(&self, memory: &mut Memory) {
         memory.files.retain(|path, _| !self.paths.contains(path));
-        for (path, blob) in memory.files.iter_mut().filter(|(path, _)| is_markdown(path)) {
-            self.without_lines(blob, *path == self.index_name).into_iter().for_each(|scrubbed| *blob = scrubbed);
+        for (path, blob) in memory
+            .files
+            .iter_mut()
+            .filter(|(path, _)| is_markdown(path))
+        {
+            self.without_lines(blob, *path == self.index_name)
+                .into_iter()
+                .for_each(|scrubbed| *blob = scrubbed);
         }
         for record in archive::records(&memory.meta) {
-            let has_line = record.line.as_ref().is_some_and(|placed| self.names_it(&placed.line));
+            let has_line = record
+                .line
+                .as_ref()
+                .is_some_and(|placed| self.names_it(&placed.line));
             if has_line
                 || self.paths.contains(&record.path)
-                || record.files.iter().any(|(path, _)| self.paths.contains(path))
+                || record
+                    .files
+                    .iter()
+                    .any(|(path, _)| self.paths.contains(path))
             {
                 record.delete(&mut memory.meta);
                 // A line can link several files, and the others stay archived.
-                let is_other = |(path, _): &(String, Blob)| !self.paths.contains(path) && record.line.is_some();
+                let is_other = |(path, _): &(String, Blob)| {
+                    !self.paths.contains(path) && record.line.is_some()
+                };
                 for file in record.files.iter().filter(|&x| is_other(x)).cloned() {
                     let stamp = archive::Stamp {
                         time: record.date.parse().unwrap_or_default(),
                         machine: record.machine.clone(),
                     };
-                    Record::new(&file.0.clone(), None, vec![file], &record.reason, &stamp).write(&mut memory.meta);
+                    Record::new(&file.0.clone(), None, vec![file], &record.reason, &stamp)
+                        .write(&mut memory.meta);
                 }
             }
         }
         let mut recent = policy::recent(memory.meta.get(RECENT_PATH));
-        if recent.extract_if(.., |path| self.paths.contains(path)).count() > 0 {
-            memory.meta.insert(RECENT_PATH.to_owned(), policy::recent_file(&recent));
+        if recent
+            .extract_if(.., |path| self.paths.contains(path))
+            .count()
+            > 0
+        {
+            memory
+                .meta
+                .insert(RECENT_PATH.to_owned(), policy::recent_file(&recent));
         }
-        if let Some(policy) = Policy::read(&memory.meta).ok().filter(|policy| !policy.pins.is_disjoint(&self.paths)) {
-            Policy { pins: &policy.pins - &self.paths, ..policy }.write(&mut memory.meta);
+        if let Some(policy) = Policy::read(&memory.meta)
+            .ok()
+            .filter(|policy| !policy.pins.is_disjoint(&self.paths))
+        {
+            Policy {
+                pins: &policy.pins - &self.paths,
+                ..policy
+            }
+            .write(&mut memory.meta);
         }
     }
 
@@ -122,7 +178,14 @@ impl Scrub for Purge {
             .paths
             .iter()
             .map(|path| message::inert(path))
-            .flat_map(|name| [crate::memory::text::shorten(&name, message::LONGEST_NAME), name]);
-        spellings.fold(text.to_owned(), |text, name| text.replace(&format!(" {name}"), " (purged)"))
+            .flat_map(|name| {
+                [
+                    crate::memory::text::shorten(&name, message::LONGEST_NAME),
+                    name,
+                ]
+            });
+        spellings.fold(text.to_owned(), |text, name| {
+            text.replace(&format!(" {name}"), " (purged)")
+        })
     }
 }

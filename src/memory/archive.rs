@@ -45,22 +45,43 @@ pub fn id_of(path: &str) -> Option<&str> {
 }
 
 pub fn records(meta: &Tree) -> Vec<Record> {
-    meta.keys().filter_map(|path| Record::read(meta, id_of(path)?)).collect()
+    meta.keys()
+        .filter_map(|path| Record::read(meta, id_of(path)?))
+        .collect()
 }
 
 /// The records of `meta` that `other` lacks.
 pub fn records_not_in(meta: &Tree, other: &Tree) -> Vec<Record> {
-    let new = super::tree::changed(other, meta).into_iter().filter(|path| !other.contains_key(*path));
-    new.filter_map(|path| Record::read(meta, id_of(path)?)).collect()
+    let new = super::tree::changed(other, meta)
+        .into_iter()
+        .filter(|path| !other.contains_key(*path));
+    new.filter_map(|path| Record::read(meta, id_of(path)?))
+        .collect()
 }
 
 impl Record {
     /// Named by its content: a reused file name overwrites nothing, and one eviction made twice is one record.
-    pub fn new(path: &str, line: Option<Placed>, files: Vec<(String, Blob)>, reason: &str, stamp: &Stamp) -> Record {
-        let said = line.as_ref().map(|placed| placed.line.key()).unwrap_or_default();
-        let content: String = files.iter().map(|(path, blob)| format!("{path} {}\n", blob.id())).collect();
+    pub fn new(
+        path: &str,
+        line: Option<Placed>,
+        files: Vec<(String, Blob)>,
+        reason: &str,
+        stamp: &Stamp,
+    ) -> Record {
+        let said = line
+            .as_ref()
+            .map(|placed| placed.line.key())
+            .unwrap_or_default();
+        let content: String = files
+            .iter()
+            .map(|(path, blob)| format!("{path} {}\n", blob.id()))
+            .collect();
         Record {
-            id: format!("{}-{}", ascii_slug(stem(path)), short_hash(format!("{path}\n{said}\n{content}"))),
+            id: format!(
+                "{}-{}",
+                ascii_slug(stem(path)),
+                short_hash(format!("{path}\n{said}\n{content}"))
+            ),
             date: stamp.date(),
             machine: stamp.machine.clone(),
             reason: reason.to_owned(),
@@ -75,35 +96,80 @@ impl Record {
         let (front, body) = Frontmatter::split(&text);
         let get = |key| front.get(key).unwrap_or_default();
         let mut blocks = Document::parse_body(body).blocks;
-        let heading = blocks.first().is_some_and(|first| first.level().is_some()).then(|| blocks.remove(0));
+        let heading = blocks
+            .first()
+            .is_some_and(|first| first.level().is_some())
+            .then(|| blocks.remove(0));
         // A nested item reads as code once it stands alone, so its kind is taken from its text.
         let line = blocks.first().map(|first| {
-            let text: String = blocks.iter().flat_map(|block| [block.gap.as_str(), &block.text]).collect();
-            let kind = if pointer::marker_len(&first.text).is_some() { super::Kind::Item } else { first.kind };
-            Placed { line: super::Block::new(kind, &text[first.gap.len()..]), heading, after: front.get("after") }
+            let text: String = blocks
+                .iter()
+                .flat_map(|block| [block.gap.as_str(), &block.text])
+                .collect();
+            let kind = if pointer::marker_len(&first.text).is_some() {
+                super::Kind::Item
+            } else {
+                first.kind
+            };
+            Placed {
+                line: super::Block::new(kind, &text[first.gap.len()..]),
+                heading,
+                after: front.get("after"),
+            }
         });
-        let paths = front.fields.iter().filter(|field| field.key == "file").map(Field::value);
+        let paths = front
+            .fields
+            .iter()
+            .filter(|field| field.key == "file")
+            .map(Field::value);
         let file = |(position, path): (usize, String)| {
-            let blob = meta.get(&file_path(id, position)).filter(|_| is_safe(&path) && !is_hidden(&path))?;
+            let blob = meta
+                .get(&file_path(id, position))
+                .filter(|_| is_safe(&path) && !is_hidden(&path))?;
             Some((path, blob.clone()))
         };
         let files = paths.enumerate().filter_map(file).collect();
-        let (date, machine, reason, path) = (get("date"), get("machine"), get("reason"), get("entry"));
-        Some(Record { id: id.to_owned(), date, machine, reason, path, line, files })
+        let (date, machine, reason, path) =
+            (get("date"), get("machine"), get("reason"), get("entry"));
+        Some(Record {
+            id: id.to_owned(),
+            date,
+            machine,
+            reason,
+            path,
+            line,
+            files,
+        })
     }
 
     pub fn write(&self, meta: &mut Tree) {
         let mut front = Frontmatter::default();
         let after = self.line.as_ref().and_then(|placed| placed.after.as_ref());
-        let fields =
-            [("entry", &self.path), ("date", &self.date), ("machine", &self.machine), ("reason", &self.reason)];
+        let fields = [
+            ("entry", &self.path),
+            ("date", &self.date),
+            ("machine", &self.machine),
+            ("reason", &self.reason),
+        ];
         let files = self.files.iter().map(|(path, _)| ("file", path));
-        for (key, value) in fields.into_iter().chain(after.map(|after| ("after", after))).chain(files) {
+        for (key, value) in fields
+            .into_iter()
+            .chain(after.map(|after| ("after", after)))
+            .chain(files)
+        {
             front.push(&Field::new(key, value));
         }
-        let blocks = self.line.iter().flat_map(|placed| placed.heading.iter().chain([&placed.line]));
-        let body: String = blocks.flat_map(|block| [block.text.trim_end_matches('\n'), "\n"]).collect();
-        meta.insert(format!("{FOLDER}{}{RECORD_SUFFIX}", self.id), Blob::new(format!("{front}{body}")));
+        let blocks = self
+            .line
+            .iter()
+            .flat_map(|placed| placed.heading.iter().chain([&placed.line]));
+        let body: String = blocks
+            .flat_map(|block| [block.text.trim_end_matches('\n'), "\n"])
+            .collect();
+        meta.insert(
+            format!("{FOLDER}{}{RECORD_SUFFIX}", self.id),
+            Blob::new(format!("{front}{body}")),
+        );
         for (position, (_, blob)) in self.files.iter().enumerate() {
             meta.insert(file_path(&self.id, position), blob.clone());
         }
@@ -111,17 +177,25 @@ impl Record {
 
     pub fn delete(&self, meta: &mut Tree) {
         meta.remove(&format!("{FOLDER}{}{RECORD_SUFFIX}", self.id));
-        (0..self.files.len()).for_each(|position| drop(meta.remove(&file_path(&self.id, position))));
+        (0..self.files.len())
+            .for_each(|position| drop(meta.remove(&file_path(&self.id, position))));
     }
 
     pub fn title(&self) -> String {
-        self.line.as_ref().map_or_else(|| stem(&self.path).to_owned(), |placed| placed.line.title())
+        self.line
+            .as_ref()
+            .map_or_else(|| stem(&self.path).to_owned(), |placed| placed.line.title())
     }
 
     /// The index line, then the files.
     pub fn text(&self) -> String {
-        let line = self.line.iter().map(|placed| format!("{}\n", placed.line.text.trim_end()));
-        line.chain(self.files.iter().map(|(_, blob)| blob.lossy().into_owned())).collect::<Vec<_>>().join("\n")
+        let line = self
+            .line
+            .iter()
+            .map(|placed| format!("{}\n", placed.line.text.trim_end()));
+        line.chain(self.files.iter().map(|(_, blob)| blob.lossy().into_owned()))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Makes the entry live again, and returns the name it has now: a file that took its old name stays.
@@ -134,19 +208,42 @@ impl Record {
                 renamed.push((path, name));
             }
         }
-        let new_name =
-            |old: &str| renamed.iter().find(|(path, new)| *path == old && new != old).map(|(_, new)| new.clone());
+        let new_name = |old: &str| {
+            renamed
+                .iter()
+                .find(|(path, new)| *path == old && new != old)
+                .map(|(_, new)| new.clone())
+        };
         if let Some(placed) = &self.line {
-            let Some(mut index) = Document::editable(memory.files.get(index_name)) else { return self.path.clone() };
-            let line = super::Block::new(placed.line.kind, pointer::retarget(&placed.line.text, new_name));
+            let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
+                return self.path.clone();
+            };
+            let line = super::Block::new(
+                placed.line.kind,
+                pointer::retarget(&placed.line.text, new_name),
+            );
             let key = line.key();
-            if !index.blocks.iter().any(|block| block.link == line.link && block.key() == key) {
-                index::put_back(&mut index, &Placed { line, ..placed.clone() });
+            if !index
+                .blocks
+                .iter()
+                .any(|block| block.link == line.link && block.key() == key)
+            {
+                index::put_back(
+                    &mut index,
+                    &Placed {
+                        line,
+                        ..placed.clone()
+                    },
+                );
                 memory.files.insert(index_name.to_owned(), index.to_blob());
             }
         }
         self.delete(&mut memory.meta);
-        let name = self.files.first().filter(|_| self.line.is_none()).map_or(&self.path, |(file, _)| file);
+        let name = self
+            .files
+            .first()
+            .filter(|_| self.line.is_none())
+            .map_or(&self.path, |(file, _)| file);
         new_name(name).unwrap_or_else(|| name.clone())
     }
 }
@@ -165,9 +262,12 @@ pub fn take_lines(
     let still_linked = index::linked(index);
     let mut taken = Vec::new();
     for placed in lines {
-        let paths =
-            index::linked_by(&placed.line).into_iter().filter(|path| !still_linked.contains(path) && !must_stay(path));
-        let files = paths.filter_map(|path| memory.files.remove_entry(&path)).collect();
+        let paths = index::linked_by(&placed.line)
+            .into_iter()
+            .filter(|path| !still_linked.contains(path) && !must_stay(path));
+        let files = paths
+            .filter_map(|path| memory.files.remove_entry(&path))
+            .collect();
         let path = placed.line.path().unwrap_or_default().to_owned();
         let record = Record::new(&path, Some(placed), files, reason, stamp);
         record.write(&mut memory.meta);
@@ -179,9 +279,15 @@ pub fn take_lines(
 /// Archives a topic file with its pointer lines.
 pub fn take_entry(memory: &mut Memory, index_name: &str, path: &str, reason: &str, stamp: &Stamp) {
     if let Some(mut index) = Document::editable(memory.files.get(index_name)) {
-        let own = index.pointers().filter(|(_, block)| block.path() == Some(path));
+        let own = index
+            .pointers()
+            .filter(|(_, block)| block.path() == Some(path));
         let positions: BTreeSet<usize> = own.map(|(position, _)| position).collect();
-        if !take_lines(memory, &mut index, &positions, reason, stamp, &|other| other != path).is_empty() {
+        if !take_lines(memory, &mut index, &positions, reason, stamp, &|other| {
+            other != path
+        })
+        .is_empty()
+        {
             memory.files.insert(index_name.to_owned(), index.to_blob());
         }
     }
@@ -191,17 +297,42 @@ pub fn take_entry(memory: &mut Memory, index_name: &str, path: &str, reason: &st
 }
 
 /// Archives the text under a heading of the index, as one entry.
-pub fn take_section(memory: &mut Memory, index_name: &str, title: &str, reason: &str, stamp: &Stamp) {
-    let Some(mut index) = Document::editable(memory.files.get(index_name)) else { return };
-    let Some(start) = index.blocks.iter().position(|block| block.level().is_some() && block.title() == title) else {
+pub fn take_section(
+    memory: &mut Memory,
+    index_name: &str,
+    title: &str,
+    reason: &str,
+    stamp: &Stamp,
+) {
+    let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
         return;
     };
-    let end = start + 1 + index.blocks[start + 1..].iter().take_while(|block| block.level().is_none()).count();
-    let Some(first) = index.blocks[start + 1..end].first() else { return };
-    let text: String =
-        index.blocks[start + 1..end].iter().flat_map(|block| [block.gap.as_str(), &block.text]).collect();
+    let Some(start) = index
+        .blocks
+        .iter()
+        .position(|block| block.level().is_some() && block.title() == title)
+    else {
+        return;
+    };
+    let end = start
+        + 1
+        + index.blocks[start + 1..]
+            .iter()
+            .take_while(|block| block.level().is_none())
+            .count();
+    let Some(first) = index.blocks[start + 1..end].first() else {
+        return;
+    };
+    let text: String = index.blocks[start + 1..end]
+        .iter()
+        .flat_map(|block| [block.gap.as_str(), &block.text])
+        .collect();
     let line = super::Block::new(first.kind, &text[first.gap.len()..]);
-    let placed = Placed { line, heading: Some(index.blocks[start].clone()), after: None };
+    let placed = Placed {
+        line,
+        heading: Some(index.blocks[start].clone()),
+        after: None,
+    };
     Record::new(title, Some(placed), Vec::new(), reason, stamp).write(&mut memory.meta);
     index::remove_lines(&mut index, &(start + 1..end).collect());
     memory.files.insert(index_name.to_owned(), index.to_blob());
@@ -209,6 +340,9 @@ pub fn take_section(memory: &mut Memory, index_name: &str, title: &str, reason: 
 
 /// Archives text that was never a file or an index line of its own.
 pub fn keep_text(meta: &mut Tree, about: &str, text: &str, reason: &str, stamp: &Stamp) {
-    let file = (super::tree::with_suffix(about, "-other-version"), Blob::new(format!("{}\n", text.trim_end())));
+    let file = (
+        super::tree::with_suffix(about, "-other-version"),
+        Blob::new(format!("{}\n", text.trim_end())),
+    );
     Record::new(about, None, vec![file], reason, stamp).write(meta);
 }

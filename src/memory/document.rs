@@ -30,15 +30,30 @@ impl Block {
     pub fn new(kind: Kind, text: impl Into<String>) -> Block {
         let text = text.into();
         let first_line = text.split('\n').next().unwrap_or_default();
-        let link = matches!(kind, Kind::Item | Kind::Row).then(|| pointer::pointer_in(first_line)).flatten();
-        Block { gap: String::new(), text, kind, link }
+        let link = matches!(kind, Kind::Item | Kind::Row)
+            .then(|| pointer::pointer_in(first_line))
+            .flatten();
+        Block {
+            gap: String::new(),
+            text,
+            kind,
+            link,
+        }
     }
 
     /// What the block says, whatever its spacing, bullet or number.
     pub fn key(&self) -> String {
         match self.kind {
-            Kind::Code => self.text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"),
-            Kind::Item => format!("- {}", squeeze(&self.text[pointer::marker_len(&self.text).unwrap_or(0)..])),
+            Kind::Code => self
+                .text
+                .lines()
+                .map(str::trim_end)
+                .collect::<Vec<_>>()
+                .join("\n"),
+            Kind::Item => format!(
+                "- {}",
+                squeeze(&self.text[pointer::marker_len(&self.text).unwrap_or(0)..])
+            ),
             _ => squeeze(&self.text),
         }
     }
@@ -88,7 +103,11 @@ impl Document {
     pub fn parse(source: &str) -> Document {
         let text = source.strip_prefix('\u{feff}').unwrap_or(source);
         let (front, body) = Frontmatter::split(text);
-        Document { bom: text.len() < source.len(), front, ..Document::parse_body(body) }
+        Document {
+            bom: text.len() < source.len(),
+            front,
+            ..Document::parse_body(body)
+        }
     }
 
     pub fn parse_body(body: &str) -> Document {
@@ -99,22 +118,42 @@ impl Document {
             match (start, pieces.last_mut()) {
                 _ if line.trim().is_empty() => gap.push_str(line),
                 (None, Some((_, _, text))) => text.extend([&std::mem::take(&mut gap), *line]),
-                _ => pieces.push((std::mem::take(&mut gap), start.unwrap_or(Kind::Paragraph), line.to_string())),
+                _ => pieces.push((
+                    std::mem::take(&mut gap),
+                    start.unwrap_or(Kind::Paragraph),
+                    line.to_string(),
+                )),
             }
         }
-        let blocks = pieces.into_iter().map(|(gap, kind, text)| Block { gap, ..Block::new(kind, text) }).collect();
-        Document { blocks, tail: gap, ..Document::default() }
+        let blocks = pieces
+            .into_iter()
+            .map(|(gap, kind, text)| Block {
+                gap,
+                ..Block::new(kind, text)
+            })
+            .collect();
+        Document {
+            blocks,
+            tail: gap,
+            ..Document::default()
+        }
     }
 
     /// A document to edit and write back. `None` if the file is not text.
     pub fn editable(file: Option<&Blob>) -> Option<Document> {
-        let Some(blob) = file else { return Some(Document::default()) };
-        Some(Document { bom: blob.has_bom(), ..Document::parse(&blob.text()?) })
+        let Some(blob) = file else {
+            return Some(Document::default());
+        };
+        Some(Document {
+            bom: blob.has_bom(),
+            ..Document::parse(&blob.text()?)
+        })
     }
 
     /// A document to look at. A missing file is an empty one.
     pub fn view(file: Option<&Blob>) -> Document {
-        file.map(|blob| Document::parse(&blob.lossy())).unwrap_or_default()
+        file.map(|blob| Document::parse(&blob.lossy()))
+            .unwrap_or_default()
     }
 
     pub fn to_blob(&self) -> Blob {
@@ -122,11 +161,22 @@ impl Document {
     }
 
     pub fn line_end(&self) -> &'static str {
-        if self.blocks.first().is_some_and(|block| block.text.ends_with("\r\n")) { "\r\n" } else { "\n" }
+        if self
+            .blocks
+            .first()
+            .is_some_and(|block| block.text.ends_with("\r\n"))
+        {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     pub fn pointers(&self) -> impl Iterator<Item = (usize, &Block)> {
-        self.blocks.iter().enumerate().filter(|(_, block)| block.link.is_some())
+        self.blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| block.link.is_some())
     }
 
     /// The line on which each block starts, from 1.
@@ -146,15 +196,24 @@ impl Document {
         let end = self.line_end();
         let text: String = block.text.lines().flat_map(|line| [line, end]).collect();
         let mut block = Block::new(block.kind, text);
-        let next_joins = self.blocks.get(position).is_some_and(|next| !block.needs_gap_before(next));
-        let previous = position.checked_sub(1).map(|previous| &self.blocks[previous]);
+        let next_joins = self
+            .blocks
+            .get(position)
+            .is_some_and(|next| !block.needs_gap_before(next));
+        let previous = position
+            .checked_sub(1)
+            .map(|previous| &self.blocks[previous]);
         let follows_other_kind = previous.is_some_and(|previous| previous.needs_gap_before(&block));
         if next_joins && (follows_other_kind || previous.is_none() || block.kind == Kind::Comment) {
             block.gap = std::mem::take(&mut self.blocks[position].gap);
         } else if follows_other_kind {
             block.gap = end.to_owned();
         }
-        if let Some(next) = self.blocks.get_mut(position).filter(|next| !next_joins && next.gap.is_empty()) {
+        if let Some(next) = self
+            .blocks
+            .get_mut(position)
+            .filter(|next| !next_joins && next.gap.is_empty())
+        {
             next.gap = end.to_owned();
         }
         self.blocks.insert(position, block);
@@ -165,7 +224,10 @@ impl Document {
         let mut freed: Option<String> = None;
         for (position, mut block) in std::mem::take(&mut self.blocks).into_iter().enumerate() {
             let is_unwanted = unwanted(position, &block);
-            if let Some(gap) = freed.take().filter(|gap| self.blocks.is_empty() || gap.len() > block.gap.len()) {
+            if let Some(gap) = freed
+                .take()
+                .filter(|gap| self.blocks.is_empty() || gap.len() > block.gap.len())
+            {
                 block.gap = gap;
             }
             match is_unwanted {

@@ -7,14 +7,25 @@ use super::{Document, Frontmatter, Kind, Tree, pointer};
 pub const TYPES: [&str; 4] = ["user", "feedback", "project", "reference"];
 
 /// The Markdown files of a directory, other than its index.
-pub fn topics<'a>(files: &'a Tree, index_name: &'a str) -> impl Iterator<Item = (&'a String, &'a super::Blob)> {
-    files.iter().filter(move |(path, _)| is_markdown(path) && !path.eq_ignore_ascii_case(index_name))
+pub fn topics<'a>(
+    files: &'a Tree,
+    index_name: &'a str,
+) -> impl Iterator<Item = (&'a String, &'a super::Blob)> {
+    files
+        .iter()
+        .filter(move |(path, _)| is_markdown(path) && !path.eq_ignore_ascii_case(index_name))
 }
 
 /// The `type` key, or else the type that the file's name starts with.
 pub fn type_of(path: &str, front: &Frontmatter) -> Option<String> {
-    let prefix = stem(path).split_once(['_', '-']).map(|(prefix, _)| prefix).filter(|prefix| TYPES.contains(prefix));
-    front.get("type").map(|name| name.to_lowercase()).or(prefix.map(str::to_owned))
+    let prefix = stem(path)
+        .split_once(['_', '-'])
+        .map(|(prefix, _)| prefix)
+        .filter(|prefix| TYPES.contains(prefix));
+    front
+        .get("type")
+        .map(|name| name.to_lowercase())
+        .or(prefix.map(str::to_owned))
 }
 
 pub fn title_of(path: &str, front: &Frontmatter) -> String {
@@ -24,19 +35,37 @@ pub fn title_of(path: &str, front: &Frontmatter) -> String {
 /// The `description` key, or else the file's opening words.
 pub fn description_of(document: &Document) -> String {
     let opening = || {
-        let prose = document.blocks.iter().find(|block| matches!(block.kind, Kind::Paragraph | Kind::Item));
-        prose.or(document.blocks.iter().find(|block| block.level().is_some())).map(|block| shorten(&block.title(), 150))
+        let prose = document
+            .blocks
+            .iter()
+            .find(|block| matches!(block.kind, Kind::Paragraph | Kind::Item));
+        prose
+            .or(document.blocks.iter().find(|block| block.level().is_some()))
+            .map(|block| shorten(&block.title(), 150))
     };
-    squeeze(&document.front.get("description").or_else(opening).unwrap_or_default())
+    squeeze(
+        &document
+            .front
+            .get("description")
+            .or_else(opening)
+            .unwrap_or_default(),
+    )
 }
 
 pub fn pointer_to(path: &str, document: &Document) -> String {
-    pointer::format(&title_of(path, &document.front), path, &description_of(document))
+    pointer::format(
+        &title_of(path, &document.front),
+        path,
+        &description_of(document),
+    )
 }
 
 /// The words of what a file says, without the frontmatter keys that all files have.
 pub fn words_of(blob: &super::Blob) -> super::text::Words {
     let text = blob.lossy();
     let (front, body) = Frontmatter::split(&text);
-    super::text::Words::of(&format!("{} {body}", front.get("description").unwrap_or_default()))
+    super::text::Words::of(&format!(
+        "{} {body}",
+        front.get("description").unwrap_or_default()
+    ))
 }

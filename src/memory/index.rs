@@ -29,7 +29,11 @@ pub fn placed(index: &Document, mut chosen: impl FnMut(usize, &Block) -> bool) -
         }
         if chosen(position, block) {
             let after = after.map(anchor);
-            found.push(Placed { line: block.clone(), heading: heading.cloned(), after });
+            found.push(Placed {
+                line: block.clone(),
+                heading: heading.cloned(),
+                after,
+            });
         }
         after = block.link.as_ref().or(after);
     }
@@ -45,14 +49,27 @@ pub fn put_back(index: &mut Document, placed: &Placed) {
             index.blocks.len() - 1
         })
     });
-    let section = || index.blocks[start..].iter().take_while(|block| block.level().is_none());
+    let section = || {
+        index.blocks[start..]
+            .iter()
+            .take_while(|block| block.level().is_none())
+    };
     let is_previous = |block: &Block| block.link.as_ref().map(anchor) == placed.after;
     let offset = match placed.after {
         Some(_) => section().position(is_previous).map(|previous| previous + 1),
         None => None,
     };
-    let offset = offset.or_else(|| placed.line.link.as_ref().and(section().position(|block| block.link.is_some())));
-    index.insert(start + offset.unwrap_or_else(|| section().count()), &placed.line);
+    let offset = offset.or_else(|| {
+        placed
+            .line
+            .link
+            .as_ref()
+            .and(section().position(|block| block.link.is_some()))
+    });
+    index.insert(
+        start + offset.unwrap_or_else(|| section().count()),
+        &placed.line,
+    );
 }
 
 pub fn append(index: &mut Document, line: String) {
@@ -62,8 +79,16 @@ pub fn append(index: &mut Document, line: String) {
 /// The files inside the directory that a block links to.
 pub fn linked_by(block: &Block) -> Vec<String> {
     let is_live = !matches!(block.kind, Kind::Comment | Kind::Code);
-    let found = if is_live { links(&block.text) } else { Vec::new() };
-    found.into_iter().filter(|link| !link.leaves_directory()).map(|link| link.path).collect()
+    let found = if is_live {
+        links(&block.text)
+    } else {
+        Vec::new()
+    };
+    found
+        .into_iter()
+        .filter(|link| !link.leaves_directory())
+        .map(|link| link.path)
+        .collect()
 }
 
 pub fn linked(index: &Document) -> BTreeSet<String> {
@@ -73,10 +98,22 @@ pub fn linked(index: &Document) -> BTreeSet<String> {
 /// The files that a block names in any way: by link, as a bare `name.md`, or as `[[name]]`.
 pub fn named_by(block: &Block) -> Vec<String> {
     let is_name_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/');
-    let words = block.text.split(|c| !is_name_part(c)).map(|word| word.trim_end_matches('.').trim_start_matches("./"));
-    let wiki = block.text.split("[[").skip(1).filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0)));
+    let words = block
+        .text
+        .split(|c| !is_name_part(c))
+        .map(|word| word.trim_end_matches('.').trim_start_matches("./"));
+    let wiki = block
+        .text
+        .split("[[")
+        .skip(1)
+        .filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0)));
     let linked = links(&block.text).into_iter().map(|link| link.path);
-    words.filter(|word| word.contains('.')).map(str::to_owned).chain(wiki).chain(linked).collect()
+    words
+        .filter(|word| word.contains('.'))
+        .map(str::to_owned)
+        .chain(wiki)
+        .chain(linked)
+        .collect()
 }
 
 /// Takes lines out, and with them each heading that is left with nothing under it.

@@ -27,12 +27,18 @@ pub struct Mark {
 
 impl Mark {
     pub fn of(text: &str) -> Mark {
-        Mark { hash: short_hash(squeeze(text)), lines: text.trim().lines().count() }
+        Mark {
+            hash: short_hash(squeeze(text)),
+            lines: text.trim().lines().count(),
+        }
     }
 
     fn parse(text: &str) -> Option<Mark> {
         let (hash, lines) = text.split_once('/')?;
-        Some(Mark { hash: hash.to_owned(), lines: lines.parse().ok().filter(|lines| *lines > 0)? })
+        Some(Mark {
+            hash: hash.to_owned(),
+            lines: lines.parse().ok().filter(|lines| *lines > 0)?,
+        })
     }
 }
 
@@ -45,11 +51,21 @@ impl Note {
 
     pub fn of(block: &Block) -> Option<Note> {
         let inner = block.text.trim().strip_prefix(OPEN)?.strip_suffix(" -->")?;
-        let held = |label| Some(inner.strip_prefix(label)?.replace("--&gt;", "-->").replace("--&amp;", "--&"));
-        held(ENTRY).map(Note::Entry).or_else(|| held(FIELD).map(Note::Field)).or_else(|| {
-            let (a, b) = inner.strip_prefix(PROSE)?.split_once(' ')?;
-            Some(Note::Prose([Mark::parse(a)?, Mark::parse(b)?]))
-        })
+        let held = |label| {
+            Some(
+                inner
+                    .strip_prefix(label)?
+                    .replace("--&gt;", "-->")
+                    .replace("--&amp;", "--&"),
+            )
+        };
+        held(ENTRY)
+            .map(Note::Entry)
+            .or_else(|| held(FIELD).map(Note::Field))
+            .or_else(|| {
+                let (a, b) = inner.strip_prefix(PROSE)?.split_once(' ')?;
+                Some(Note::Prose([Mark::parse(a)?, Mark::parse(b)?]))
+            })
     }
 
     /// The text that exists only inside the comment.
@@ -61,7 +77,11 @@ impl Note {
     }
 
     pub fn to_block(&self) -> Block {
-        let escape = |text: &str| text.trim().replace("--&", "--&amp;").replace("-->", "--&gt;");
+        let escape = |text: &str| {
+            text.trim()
+                .replace("--&", "--&amp;")
+                .replace("-->", "--&gt;")
+        };
         let inner = match self {
             Note::Entry(text) => format!("{ENTRY}{}", escape(text)),
             Note::Field(text) => format!("{FIELD}{}", escape(text)),
@@ -72,7 +92,11 @@ impl Note {
 }
 
 pub fn notes(document: &Document) -> impl Iterator<Item = (usize, Note)> {
-    document.blocks.iter().enumerate().filter_map(|(position, block)| Some((position, Note::of(block)?)))
+    document
+        .blocks
+        .iter()
+        .enumerate()
+        .filter_map(|(position, block)| Some((position, Note::of(block)?)))
 }
 
 /// A quick test that spares most files a parse.

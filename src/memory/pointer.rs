@@ -6,8 +6,16 @@ use std::ops::Range;
 
 /// Longer link texts and targets are not looked for, which keeps a scan linear.
 const MAX_PART: usize = 1000;
-const UNSAFE_IN_LINK: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"').add(b':');
+const UNSAFE_IN_LINK: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'(')
+    .add(b')')
+    .add(b'<')
+    .add(b'>')
+    .add(b'#')
+    .add(b'%')
+    .add(b'"')
+    .add(b':');
 
 /// A Markdown link to a Markdown file. Ranges are offsets into the text that was scanned.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +35,9 @@ impl Link {
     }
 
     pub fn leaves_directory(&self) -> bool {
-        self.path.starts_with(['/', '~', '$']) || self.path.starts_with("../") || self.path.contains(':')
+        self.path.starts_with(['/', '~', '$'])
+            || self.path.starts_with("../")
+            || self.path.contains(':')
     }
 }
 
@@ -61,7 +71,9 @@ fn within_line(text: &str, from: usize) -> &str {
 }
 
 fn link_at(text: &str, open: usize, close: usize) -> Option<Link> {
-    let rest = text[close + 1..].starts_with('(').then(|| within_line(text, close + 2))?;
+    let rest = text[close + 1..]
+        .starts_with('(')
+        .then(|| within_line(text, close + 2))?;
     let mut depth = 1;
     let length = rest.find(|c| {
         depth += i32::from(c == '(') - i32::from(c == ')');
@@ -70,13 +82,18 @@ fn link_at(text: &str, open: usize, close: usize) -> Option<Link> {
     let inner = rest[..length].split(" \"").next()?;
     let skipped = inner.len() - inner.trim_start_matches([' ', '<']).len();
     let destination = inner[skipped..].trim_end_matches([' ', '>']);
-    let (written, fragment) = destination.split_at(destination.find('#').unwrap_or(destination.len()));
+    let (written, fragment) =
+        destination.split_at(destination.find('#').unwrap_or(destination.len()));
     let start = close + 2 + skipped;
     (is_markdown(written) && !written.contains("://")).then(|| Link {
         whole: open..close + 3 + length,
         title: open + 1..close,
         written: start..start + written.len(),
-        path: normalise(&percent_decode_str(written).decode_utf8_lossy().replace('\\', "/")),
+        path: normalise(
+            &percent_decode_str(written)
+                .decode_utf8_lossy()
+                .replace('\\', "/"),
+        ),
         fragment: fragment.to_owned(),
     })
 }
@@ -102,20 +119,30 @@ pub fn marker_len(line: &str) -> Option<usize> {
         Some(rest) if (1..4).contains(&(text.len() - numbered.len())) => rest,
         _ => text.strip_prefix(['-', '*', '+', '•', '◦', '–', '—', '·'])?,
     };
-    rest.starts_with([' ', '\t']).then(|| line.len() - rest.trim_start_matches([' ', '\t']).len())
+    rest.starts_with([' ', '\t'])
+        .then(|| line.len() - rest.trim_start_matches([' ', '\t']).len())
 }
 
 /// The link that `line` exists to give, as opposed to one that a sentence merely mentions.
 pub fn pointer_in(line: &str) -> Option<Link> {
-    let link = line.contains("](").then(|| links(line).into_iter().next())??;
+    let link = line
+        .contains("](")
+        .then(|| links(line).into_iter().next())??;
     let marker = marker_len(line);
-    let before = line.get(marker.unwrap_or(0)..link.whole.start)?.trim_end_matches([' ', '*', '_']);
-    let words = before.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count();
+    let before = line
+        .get(marker.unwrap_or(0)..link.whole.start)?
+        .trim_end_matches([' ', '*', '_']);
+    let words = before
+        .split_whitespace()
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .count();
     let is_label = words <= 8 && before.ends_with([':', '：', '—', '–', '-', '→', '>']);
-    let is_tag = words <= 2 && !before.contains(|c: char| c.is_lowercase() || super::text::is_unspaced(c));
+    let is_tag =
+        words <= 2 && !before.contains(|c: char| c.is_lowercase() || super::text::is_unspaced(c));
     let is_row = line.trim_start().starts_with('|');
     let is_checkbox = before.ends_with(']') && words <= 2;
-    (is_row || words == 0 || (marker.is_some() && (is_label || is_tag || is_checkbox))).then_some(link)
+    (is_row || words == 0 || (marker.is_some() && (is_label || is_tag || is_checkbox)))
+        .then_some(link)
 }
 
 pub fn encode_path(path: &str) -> String {
@@ -128,9 +155,16 @@ pub fn encode_path(path: &str) -> String {
 
 /// An index line in the form that Claude Code writes, without a line end.
 pub fn format(title: &str, path: &str, hook: &str) -> String {
-    let title = title.replace(['`', '\\'], "").replace('[', "(").replace(']', ")");
+    let title = title
+        .replace(['`', '\\'], "")
+        .replace('[', "(")
+        .replace(']', ")");
     let link = format!("- [{title}]({})", encode_path(path));
-    if hook.is_empty() { link } else { format!("{link} — {hook}") }
+    if hook.is_empty() {
+        link
+    } else {
+        format!("{link} — {hook}")
+    }
 }
 
 /// The text with its links to renamed files following them.
@@ -138,7 +172,11 @@ pub fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String 
     let mut result = text.to_owned();
     for link in links(text).into_iter().rev() {
         if let Some(new) = renamed(&link.path) {
-            let dot = if text[link.written.clone()].starts_with("./") { "./" } else { "" };
+            let dot = if text[link.written.clone()].starts_with("./") {
+                "./"
+            } else {
+                ""
+            };
             result.replace_range(link.written, &format!("{dot}{}", encode_path(&new)));
         }
     }
@@ -161,7 +199,11 @@ mod tests {
             "| 2026 | [`Title`](a b.md) | hook |",
             "[Title](a b.md) - hook",
         ] {
-            assert_eq!(pointer_in(line).map(|link| link.path).as_deref(), Some("a b.md"), "{line}");
+            assert_eq!(
+                pointer_in(line).map(|link| link.path).as_deref(),
+                Some("a b.md"),
+                "{line}"
+            );
         }
     }
 

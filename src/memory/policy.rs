@@ -83,12 +83,15 @@ impl Default for Policy {
 /// The policy file as written, with any keys that a later release added.
 pub fn table(file: Option<&Blob>) -> Result<toml::Table, PolicyError> {
     let text = file.map(Blob::lossy).unwrap_or_default();
-    text.parse().map_err(|error: toml::de::Error| PolicyError::Invalid(error.message().to_owned()))
+    text.parse()
+        .map_err(|error: toml::de::Error| PolicyError::Invalid(error.message().to_owned()))
 }
 
 impl Policy {
     pub fn read(meta: &Tree) -> Result<Policy, PolicyError> {
-        if let Some(format) = meta.get(FORMAT_PATH).map(|blob| blob.lossy().trim().to_owned())
+        if let Some(format) = meta
+            .get(FORMAT_PATH)
+            .map(|blob| blob.lossy().trim().to_owned())
             && !format.parse().is_ok_and(|version: u32| version <= FORMAT)
         {
             return Err(PolicyError::NewerFormat(super::text::shorten(&format, 20)));
@@ -97,13 +100,17 @@ impl Policy {
     }
 
     pub fn from_table(table: toml::Table) -> Result<Policy, PolicyError> {
-        let invalid = |error: toml::de::Error| PolicyError::Invalid(super::text::squeeze(&error.to_string()));
+        let invalid =
+            |error: toml::de::Error| PolicyError::Invalid(super::text::squeeze(&error.to_string()));
         let policy: Policy = table.try_into().map_err(invalid)?;
         let fault = if policy.max_lines < 5 || policy.max_size < 200 {
             "max_lines must be at least 5, and max_size at least 200"
         } else if !(10..=100).contains(&policy.target_percent) {
             "target_percent must be from 10 to 100"
-        } else if !super::tree::is_safe(&policy.index) || policy.index.starts_with('.') || policy.index.contains('/') {
+        } else if !super::tree::is_safe(&policy.index)
+            || policy.index.starts_with('.')
+            || policy.index.contains('/')
+        {
             "index must be a plain file name"
         } else {
             return Ok(policy);
@@ -129,7 +136,8 @@ impl Policy {
 }
 
 pub fn stamp_format(meta: &mut Tree) {
-    meta.entry(FORMAT_PATH.to_owned()).or_insert_with(|| Blob::new(format!("{FORMAT}\n")));
+    meta.entry(FORMAT_PATH.to_owned())
+        .or_insert_with(|| Blob::new(format!("{FORMAT}\n")));
 }
 
 pub fn root_file(commit: &str) -> Blob {
@@ -138,12 +146,18 @@ pub fn root_file(commit: &str) -> Blob {
 
 /// The entries last added or restored, oldest first.
 pub fn recent(file: Option<&Blob>) -> Vec<String> {
-    file.map(|blob| blob.lossy().lines().map(str::to_owned).collect()).unwrap_or_default()
+    file.map(|blob| blob.lossy().lines().map(str::to_owned).collect())
+        .unwrap_or_default()
 }
 
 pub fn recent_file(paths: &[String]) -> Blob {
     let newest = &paths[paths.len().saturating_sub(RECENT_ENTRIES)..];
-    Blob::new(newest.iter().flat_map(|path| [path, "\n"]).collect::<String>())
+    Blob::new(
+        newest
+            .iter()
+            .flat_map(|path| [path, "\n"])
+            .collect::<String>(),
+    )
 }
 
 pub fn mark_recent(meta: &mut Tree, paths: &[String]) {

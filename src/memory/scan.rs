@@ -7,22 +7,43 @@ use std::ops::Range;
 
 /// For each line, the kind of the block that starts there, if one does.
 pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<Kind>> {
-    let offsets: Vec<usize> =
-        lines.iter().scan(0, |end, line| Some(std::mem::replace(end, *end + line.len()))).collect();
-    let line_at = |offset: usize| offsets.partition_point(|start| *start <= offset).saturating_sub(1);
+    let offsets: Vec<usize> = lines
+        .iter()
+        .scan(0, |end, line| {
+            Some(std::mem::replace(end, *end + line.len()))
+        })
+        .collect();
+    let line_at = |offset: usize| {
+        offsets
+            .partition_point(|start| *start <= offset)
+            .saturating_sub(1)
+    };
     let span = |range: &Range<usize>| {
         let text = &body[range.clone()];
-        let first = range.start + (text.len() - text.trim_start().len()).min(text.len().saturating_sub(1));
-        line_at(first)..line_at((range.start + text.trim_end().len()).saturating_sub(1).max(first)) + 1
+        let first =
+            range.start + (text.len() - text.trim_start().len()).min(text.len().saturating_sub(1));
+        line_at(first)
+            ..line_at(
+                (range.start + text.trim_end().len())
+                    .saturating_sub(1)
+                    .max(first),
+            ) + 1
     };
-    let mut scan = Scan { lines, starts: vec![None; lines.len()], covered: vec![false; lines.len()] };
+    let mut scan = Scan {
+        lines,
+        starts: vec![None; lines.len()],
+        covered: vec![false; lines.len()],
+    };
     let (mut depth, mut in_list) = (0, false);
     let mut items: Vec<Vec<Range<usize>>> = Vec::new();
     for (event, range) in Parser::new(body).into_offset_iter() {
         match &event {
             Event::Start(Tag::List(_)) if depth == 0 => in_list = true,
             Event::Start(Tag::Item) if in_list && depth == 1 => items.push(vec![span(&range)]),
-            Event::Start(Tag::Item) if in_list => items.last_mut().into_iter().for_each(|item| item.push(span(&range))),
+            Event::Start(Tag::Item) if in_list => items
+                .last_mut()
+                .into_iter()
+                .for_each(|item| item.push(span(&range))),
             Event::Start(tag) if depth == 0 => {
                 in_list = false;
                 match tag {
@@ -86,16 +107,23 @@ impl Scan<'_> {
     }
 
     fn paragraph(&mut self, span: Range<usize>) {
-        self.whole(span.clone(), self.own_kind(span.start).unwrap_or(Kind::Paragraph));
+        self.whole(
+            span.clone(),
+            self.own_kind(span.start).unwrap_or(Kind::Paragraph),
+        );
         self.split_unindented(span);
     }
 
     fn split_unindented(&mut self, span: Range<usize>) {
-        let stands_alone = |text: &str| text.trim_start().starts_with('|') || pointer_in(text).is_some();
+        let stands_alone =
+            |text: &str| text.trim_start().starts_with('|') || pointer_in(text).is_some();
         for line in span.start + 1..span.end {
             if !self.lines[line].starts_with(char::is_whitespace) {
-                let after_whole_line = stands_alone(self.lines[line - 1]).then_some(Kind::Paragraph);
-                self.starts[line] = self.starts[line].or(self.own_kind(line)).or(after_whole_line);
+                let after_whole_line =
+                    stands_alone(self.lines[line - 1]).then_some(Kind::Paragraph);
+                self.starts[line] = self.starts[line]
+                    .or(self.own_kind(line))
+                    .or(after_whole_line);
             }
         }
     }
@@ -106,7 +134,9 @@ impl Scan<'_> {
         self.split_unindented(span.clone());
         let is_pointer = |span: &Range<usize>| pointer_in(self.lines[span.start]).is_some();
         if !is_pointer(span) && nested.iter().any(is_pointer) {
-            nested.iter().for_each(|child| self.starts[child.start] = Some(Kind::Item));
+            nested
+                .iter()
+                .for_each(|child| self.starts[child.start] = Some(Kind::Item));
         }
     }
 }

@@ -16,7 +16,10 @@ pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
 /// Lower-case words joined by `-`, short enough for a file name.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
-    let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let words: Vec<_> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|w| !w.is_empty())
+        .collect();
     let short: String = words.join("-").chars().take(40).collect();
     short.trim_end_matches('-').to_owned()
 }
@@ -28,7 +31,11 @@ pub fn ascii_slug(text: &str) -> String {
 
 pub fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
-        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
+        Some(_) => text
+            .chars()
+            .take(most.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
         None => text.to_owned(),
     }
 }
@@ -53,12 +60,15 @@ pub fn is_invisible(c: char) -> bool {
 /// Joiners are part of emoji and of several scripts, so they count only beside ASCII.
 pub fn find_invisible(text: &str) -> Option<(usize, char)> {
     let is_joining = |at: usize, c: char| {
-        let is_other_script = |neighbour: Option<char>| neighbour.is_some_and(|c| !c.is_ascii() && !is_invisible(c));
+        let is_other_script =
+            |neighbour: Option<char>| neighbour.is_some_and(|c| !c.is_ascii() && !is_invisible(c));
         matches!(c, '\u{200c}' | '\u{200d}')
             && is_other_script(text[..at].chars().next_back())
             && is_other_script(text[at..].chars().nth(1))
     };
-    let (at, c) = text.char_indices().find(|(at, c)| is_invisible(*c) && !is_joining(*at, *c))?;
+    let (at, c) = text
+        .char_indices()
+        .find(|(at, c)| is_invisible(*c) && !is_joining(*at, *c))?;
     Some((text[..at].matches('\n').count() + 1, c))
 }
 
@@ -77,11 +87,16 @@ pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(usize, &'a str)) {
         if is_unspaced(c) {
             let next = chars.peek().filter(|(_, next)| is_unspaced(*next));
             if next.is_some() || !in_pair {
-                each(start, &text[start..end + next.map_or(0, |(_, next)| next.len_utf8())]);
+                each(
+                    start,
+                    &text[start..end + next.map_or(0, |(_, next)| next.len_utf8())],
+                );
             }
             in_pair = next.is_some();
         } else if c.is_alphanumeric() {
-            while let Some((at, c)) = chars.next_if(|(_, c)| c.is_alphanumeric() && !is_unspaced(*c)) {
+            while let Some((at, c)) =
+                chars.next_if(|(_, c)| c.is_alphanumeric() && !is_unspaced(*c))
+            {
                 end = at + c.len_utf8();
             }
             each(start, &text[start..end]);
@@ -106,7 +121,10 @@ impl Words {
     }
 
     fn shared(&self, other: &Words) -> f64 {
-        self.0.iter().filter(|word| other.0.binary_search(word).is_ok()).count() as f64
+        self.0
+            .iter()
+            .filter(|word| other.0.binary_search(word).is_ok())
+            .count() as f64
     }
 
     /// From 0, for no word in common, to 1.
@@ -118,11 +136,18 @@ impl Words {
     pub fn alike_pairs(texts: &[Words], least: f64) -> Vec<(usize, usize)> {
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
         for (at, words) in texts.iter().enumerate() {
-            words.0.iter().for_each(|word| holders.entry(*word).or_default().push(at));
+            words
+                .0
+                .iter()
+                .for_each(|word| holders.entry(*word).or_default().push(at));
         }
         let pairs = |(at, words): (usize, &Words)| {
-            let mut shared: Vec<&Vec<usize>> =
-                words.0.iter().map(|word| &holders[word]).filter(|all| all.len() > 1).collect();
+            let mut shared: Vec<&Vec<usize>> = words
+                .0
+                .iter()
+                .map(|word| &holders[word])
+                .filter(|all| all.len() > 1)
+                .collect();
             shared.sort_by_key(|all| all.len());
             let near: BTreeSet<usize> = shared
                 .into_iter()
@@ -140,7 +165,11 @@ impl Words {
     /// As `likeness`, but a text that only grew or shrank still scores well.
     pub fn kinship(&self, other: &Words) -> f64 {
         let (shared, a, b) = (self.shared(other), self.0.len(), other.0.len());
-        let contained = if a.min(b) > 1 && shared as usize == a.min(b) { 0.6 } else { 0.0 };
+        let contained = if a.min(b) > 1 && shared as usize == a.min(b) {
+            0.6
+        } else {
+            0.0
+        };
         (2.0 * shared / (a + b).max(1) as f64).max(contained)
     }
 }

@@ -25,7 +25,11 @@ impl Id {
 
     pub fn of_object(kind: &str, bytes: &[u8]) -> Id {
         let header = format!("{kind} {}\0", bytes.len());
-        Id(Sha1::new().chain_update(header).chain_update(bytes).finalize().into())
+        Id(Sha1::new()
+            .chain_update(header)
+            .chain_update(bytes)
+            .finalize()
+            .into())
     }
 
     pub fn short(self) -> String {
@@ -71,11 +75,19 @@ impl Blob {
     }
 
     pub fn hashed(id: Id, bytes: Vec<u8>) -> Blob {
-        Blob(Rc::new(Content { id, bytes: bytes.into(), loader: None }))
+        Blob(Rc::new(Content {
+            id,
+            bytes: bytes.into(),
+            loader: None,
+        }))
     }
 
     pub fn stored(id: Id, loader: Loader) -> Blob {
-        Blob(Rc::new(Content { id, bytes: OnceCell::new(), loader: Some(loader) }))
+        Blob(Rc::new(Content {
+            id,
+            bytes: OnceCell::new(),
+            loader: Some(loader),
+        }))
     }
 
     pub fn id(&self) -> Id {
@@ -87,7 +99,13 @@ impl Blob {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        let load = || self.0.loader.as_ref().map(|load| load(self.id())).unwrap_or_default();
+        let load = || {
+            self.0
+                .loader
+                .as_ref()
+                .map(|load| load(self.id()))
+                .unwrap_or_default()
+        };
         self.0.bytes.get_or_init(load)
     }
 
@@ -132,12 +150,18 @@ pub struct Memory {
 
 impl Memory {
     pub fn split(tree: Tree, is_delivered: impl Fn(&str) -> bool) -> Memory {
-        let (files, meta) = tree.into_iter().partition(|(path, _)| !is_hidden(path) && is_delivered(path));
+        let (files, meta) = tree
+            .into_iter()
+            .partition(|(path, _)| !is_hidden(path) && is_delivered(path));
         Memory { files, meta }
     }
 
     pub fn whole(&self) -> Tree {
-        self.files.iter().chain(&self.meta).map(|(path, blob)| (path.clone(), blob.clone())).collect()
+        self.files
+            .iter()
+            .chain(&self.meta)
+            .map(|(path, blob)| (path.clone(), blob.clone()))
+            .collect()
     }
 }
 
@@ -193,7 +217,8 @@ pub fn stem(path: &str) -> &str {
 
 /// Whether `path` is `folder` or lies inside it.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 pub fn is_hidden(path: &str) -> bool {
@@ -202,13 +227,17 @@ pub fn is_hidden(path: &str) -> bool {
 
 pub fn is_markdown(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["md", "markdown", "mdc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["md", "markdown", "mdc"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether joining `path` to a folder stays in that folder, on any system.
 pub fn is_safe(path: &str) -> bool {
     let bad_part = |part: &str| {
-        matches!(part, "" | "." | "..") || part.eq_ignore_ascii_case(".git") || part.eq_ignore_ascii_case("git~1")
+        matches!(part, "" | "." | "..")
+            || part.eq_ignore_ascii_case(".git")
+            || part.eq_ignore_ascii_case("git~1")
     };
     !path.contains(|c: char| c == '\\' || c.is_control()) && !path.split('/').any(bad_part)
 }
@@ -219,6 +248,7 @@ pub fn is_forbidden_on_windows(path: &str) -> bool {
         [start @ .., b'1'..=b'9'] => matches!(start, b"COM" | b"LPT"),
         _ => false,
     };
-    let is_bad = |part: &str| part.ends_with(['.', ' ']) || part.split('.').next().is_some_and(is_device);
+    let is_bad =
+        |part: &str| part.ends_with(['.', ' ']) || part.split('.').next().is_some_and(is_device);
     path.contains(['<', '>', ':', '"', '|', '?', '*']) || path.split('/').any(is_bad)
 }

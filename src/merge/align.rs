@@ -18,7 +18,8 @@ pub fn longest_rising(values: &[usize]) -> Vec<usize> {
             None => ends.push(position),
         }
     }
-    let mut run: Vec<_> = std::iter::successors(ends.last().copied(), |position| previous[*position]).collect();
+    let mut run: Vec<_> =
+        std::iter::successors(ends.last().copied(), |position| previous[*position]).collect();
     run.reverse();
     run
 }
@@ -39,10 +40,15 @@ pub struct Alignment {
 impl Alignment {
     /// Pairs equal pieces: those that occur once, then their neighbours, then the rest in order.
     pub fn exact(base: &[String], side: &[String]) -> Alignment {
-        let mut alignment = Alignment { origin: vec![None; side.len()], taken: vec![false; base.len()] };
+        let mut alignment = Alignment {
+            origin: vec![None; side.len()],
+            taken: vec![false; base.len()],
+        };
         let mut places: HashMap<&str, [Vec<usize>; 2]> = HashMap::new();
         for (which, keys) in [base, side].into_iter().enumerate() {
-            keys.iter().enumerate().for_each(|(at, key)| places.entry(key).or_default()[which].push(at));
+            keys.iter()
+                .enumerate()
+                .for_each(|(at, key)| places.entry(key).or_default()[which].push(at));
         }
         for [in_base, in_side] in places.values() {
             if let ([b], [s]) = (&in_base[..], &in_side[..]) {
@@ -55,11 +61,19 @@ impl Alignment {
             }
         };
         for s in 0..side.len() {
-            let next = if s == 0 { Some(0) } else { alignment.origin[s - 1].map(|b| b + 1) };
+            let next = if s == 0 {
+                Some(0)
+            } else {
+                alignment.origin[s - 1].map(|b| b + 1)
+            };
             extend(&mut alignment, next, s);
         }
         for s in (0..side.len()).rev() {
-            let below = alignment.origin.get(s + 1).copied().unwrap_or(Some(base.len()));
+            let below = alignment
+                .origin
+                .get(s + 1)
+                .copied()
+                .unwrap_or(Some(base.len()));
             extend(&mut alignment, below.and_then(|b| b.checked_sub(1)), s);
         }
         for gap in alignment.gaps() {
@@ -78,22 +92,40 @@ impl Alignment {
     pub fn unpaired(&self) -> Gap {
         Gap {
             base: (0..self.taken.len()).filter(|b| !self.taken[*b]).collect(),
-            side: (0..self.origin.len()).filter(|s| self.origin[*s].is_none()).collect(),
+            side: (0..self.origin.len())
+                .filter(|s| self.origin[*s].is_none())
+                .collect(),
         }
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
-        let pairs: Vec<(usize, usize)> = self.origin.iter().enumerate().filter_map(|(s, b)| Some(((*b)?, s))).collect();
+        let pairs: Vec<(usize, usize)> = self
+            .origin
+            .iter()
+            .enumerate()
+            .filter_map(|(s, b)| Some(((*b)?, s)))
+            .collect();
         let bases: Vec<usize> = pairs.iter().map(|(b, _)| *b).collect();
-        let fixed: Vec<_> = longest_rising(&bases).into_iter().map(|position| pairs[position]).collect();
+        let fixed: Vec<_> = longest_rising(&bases)
+            .into_iter()
+            .map(|position| pairs[position])
+            .collect();
         let (unpaired, mut gaps) = (self.unpaired(), BTreeMap::<usize, Gap>::new());
         for b in unpaired.base {
-            gaps.entry(fixed.partition_point(|pair| pair.0 < b)).or_default().base.push(b);
+            gaps.entry(fixed.partition_point(|pair| pair.0 < b))
+                .or_default()
+                .base
+                .push(b);
         }
         for s in unpaired.side {
-            gaps.entry(fixed.partition_point(|pair| pair.1 < s)).or_default().side.push(s);
+            gaps.entry(fixed.partition_point(|pair| pair.1 < s))
+                .or_default()
+                .side
+                .push(s);
         }
-        gaps.into_values().filter(|gap| !gap.base.is_empty() && !gap.side.is_empty()).collect()
+        gaps.into_values()
+            .filter(|gap| !gap.base.is_empty() && !gap.side.is_empty())
+            .collect()
     }
 
     pub fn pair_equal<K: Hash + Eq>(
@@ -122,14 +154,28 @@ impl Alignment {
         side: impl Fn(usize) -> Option<(C, &'a str)>,
     ) {
         let words = |at: &usize, (class, text): (C, &str)| (*at, class, Words::of(text));
-        let old: Vec<_> = gap.base.iter().filter_map(|b| Some(words(b, base(*b)?))).collect();
-        let new: Vec<_> =
-            gap.side.iter().filter(|_| !old.is_empty()).filter_map(|s| Some(words(s, side(*s)?))).collect();
+        let old: Vec<_> = gap
+            .base
+            .iter()
+            .filter_map(|b| Some(words(b, base(*b)?)))
+            .collect();
+        let new: Vec<_> = gap
+            .side
+            .iter()
+            .filter(|_| !old.is_empty())
+            .filter_map(|s| Some(words(s, side(*s)?)))
+            .collect();
         let mut candidates = Vec::new();
         for (rank, (s, class, words)) in new.iter().enumerate() {
             let middle = rank * old.len() / new.len();
-            for (b, other_class, other) in &old[middle.saturating_sub(WINDOW)..old.len().min(middle + WINDOW)] {
-                let score = if class == other_class { words.kinship(other) } else { 0.0 };
+            for (b, other_class, other) in
+                &old[middle.saturating_sub(WINDOW)..old.len().min(middle + WINDOW)]
+            {
+                let score = if class == other_class {
+                    words.kinship(other)
+                } else {
+                    0.0
+                };
                 if score >= least {
                     candidates.push((score, *b, *s));
                 }

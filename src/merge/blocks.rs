@@ -21,22 +21,38 @@ pub fn merge(base: &Document, x: &Document, y: &Document) -> Document {
     let mut places = vec![[None; 3]; nodes::identify(&old, &mut first, &mut second)];
     let versions = [old, first, second];
     for (which, version) in versions.iter().enumerate() {
-        version.nodes.iter().enumerate().for_each(|(position, node)| places[*node][which] = Some(position));
+        version
+            .nodes
+            .iter()
+            .enumerate()
+            .for_each(|(position, node)| places[*node][which] = Some(position));
     }
-    let titles =
-        versions.each_ref().map(|version| (version.blocks.first()?.level() == Some(1)).then(|| version.nodes[0]));
+    let titles = versions
+        .each_ref()
+        .map(|version| (version.blocks.first()?.level() == Some(1)).then(|| version.nodes[0]));
     let new_title = match titles {
         [None, Some(title), None] | [None, None, Some(title)] => Some(title),
         _ => None,
     };
-    let merge = Merge { versions, places, new_title };
+    let merge = Merge {
+        versions,
+        places,
+        new_title,
+    };
     let mut blocks = merge.lay_out(merge.contents());
     if let Some(first) = blocks.first_mut() {
-        let [base, x, y] = [base, x, y].map(|document| document.blocks.first().map_or("", |block| &block.gap));
+        let [base, x, y] =
+            [base, x, y].map(|document| document.blocks.first().map_or("", |block| &block.gap));
         first.gap = three_way(base, x, y).unwrap_or(x.max(y)).to_owned();
     }
-    let tail = three_way(&base.tail, &x.tail, &y.tail).unwrap_or(&x.tail).clone();
-    Document { blocks, tail, ..Document::default() }
+    let tail = three_way(&base.tail, &x.tail, &y.tail)
+        .unwrap_or(&x.tail)
+        .clone();
+    Document {
+        blocks,
+        tail,
+        ..Document::default()
+    }
 }
 
 impl Merge<'_> {
@@ -45,7 +61,10 @@ impl Merge<'_> {
     }
 
     fn any_block(&self, node: usize) -> &Block {
-        let which = [1, 2, 0].into_iter().find(|which| self.places[node][*which].is_some()).unwrap_or(0);
+        let which = [1, 2, 0]
+            .into_iter()
+            .find(|which| self.places[node][*which].is_some())
+            .unwrap_or(0);
         &self.versions[which].blocks[self.places[node][which].unwrap_or(0)]
     }
 
@@ -53,13 +72,20 @@ impl Merge<'_> {
     fn contents(&self) -> Vec<Vec<Block>> {
         // What each side holds that the base did not, to see a disagreement that it has recorded already.
         let old: HashSet<&String> = self.versions[0].keys.iter().collect();
-        let news = [1, 2]
-            .map(|which| self.versions[which].keys.iter().filter(|key| !old.contains(key)).collect::<HashSet<_>>());
+        let news = [1, 2].map(|which| {
+            self.versions[which]
+                .keys
+                .iter()
+                .filter(|key| !old.contains(key))
+                .collect::<HashSet<_>>()
+        });
         let content = |node: usize| {
-            let keys = [0, 1, 2].map(|which| self.places[node][which].map(|at| &self.versions[which].keys[at]));
+            let keys = [0, 1, 2]
+                .map(|which| self.places[node][which].map(|at| &self.versions[which].keys[at]));
             match [0, 1, 2].map(|which| self.block(node, which)) {
                 [base, Some(x), Some(y)] => {
-                    let texts = [base, Some(x), Some(y)].map(|block| block.map(|block| block.text.trim_end()));
+                    let texts = [base, Some(x), Some(y)]
+                        .map(|block| block.map(|block| block.text.trim_end()));
                     if let Some(text) = three_way(texts[0], texts[1], texts[2]) {
                         return vec![if text == texts[1] { x } else { y }.clone()];
                     }
@@ -69,9 +95,9 @@ impl Merge<'_> {
                     let merged = edit::merge(base, x, y);
                     let has_already = |(side, other): (usize, usize)| {
                         keys[other].is_some_and(|key| news[side - 1].contains(key))
-                            || merged
-                                .iter()
-                                .any(|block| Note::of(block).is_some() && news[side - 1].contains(&block.key()))
+                            || merged.iter().any(|block| {
+                                Note::of(block).is_some() && news[side - 1].contains(&block.key())
+                            })
                     };
                     match [(1, 2), (2, 1)].map(has_already) {
                         [true, false] => vec![x.clone()],
@@ -79,7 +105,9 @@ impl Merge<'_> {
                         _ => merged,
                     }
                 }
-                [_, Some(only), None] | [_, None, Some(only)] if keys[1].or(keys[2]) != keys[0] => vec![only.clone()],
+                [_, Some(only), None] | [_, None, Some(only)] if keys[1].or(keys[2]) != keys[0] => {
+                    vec![only.clone()]
+                }
                 _ => Vec::new(),
             }
         };
@@ -89,29 +117,47 @@ impl Merge<'_> {
     /// The heading that a node is under in one version, if it is in that version.
     fn parent_in(&self, node: usize, which: usize) -> Option<Option<usize>> {
         let parent = self.versions[which].parent(self.places[node][which]?);
-        Some(parent.or(self.new_title.filter(|_| self.any_block(node).level() != Some(1))))
+        Some(
+            parent.or(self
+                .new_title
+                .filter(|_| self.any_block(node).level() != Some(1))),
+        )
     }
 
     fn parent(&self, node: usize, contents: &[Vec<Block>]) -> Option<usize> {
-        let level = |node: usize| contents[node].last().unwrap_or(self.any_block(node)).level();
+        let level = |node: usize| {
+            contents[node]
+                .last()
+                .unwrap_or(self.any_block(node))
+                .level()
+        };
         let parent = match [0, 1, 2].map(|which| self.parent_in(node, which)) {
             [base, Some(x), Some(y)] => three_way(base, Some(x), Some(y)).unwrap_or_else(|| {
                 // Placed twice: the words that stay live stay under the heading they were written for.
-                let is_live = |which| contents[node].last().map(Block::key) == self.block(node, which).map(Block::key);
+                let is_live = |which| {
+                    contents[node].last().map(Block::key) == self.block(node, which).map(Block::key)
+                };
                 let preference = |(parent, which): &(Option<usize>, usize)| {
-                    (!is_live(*which), parent.map(|parent| &self.any_block(parent).text))
+                    (
+                        !is_live(*which),
+                        parent.map(|parent| &self.any_block(parent).text),
+                    )
                 };
                 Some(std::cmp::min_by_key((x, 1), (y, 2), preference).0)
             }),
             [base, x, y] => x.or(y).or(base),
         };
         // Levels must fall towards the root, or two headings could end up under each other.
-        parent.flatten().filter(|parent| level(*parent).is_some_and(|above| level(node).is_none_or(|own| above < own)))
+        parent.flatten().filter(|parent| {
+            level(*parent).is_some_and(|above| level(node).is_none_or(|own| above < own))
+        })
     }
 
     /// All nodes in reading order, each with its heading.
     fn order(&self, contents: &[Vec<Block>]) -> Vec<(usize, Option<usize>)> {
-        let parents: Vec<_> = (0..self.places.len()).map(|node| self.parent(node, contents)).collect();
+        let parents: Vec<_> = (0..self.places.len())
+            .map(|node| self.parent(node, contents))
+            .collect();
         let mut children: HashMap<Option<usize>, [Vec<usize>; 3]> = HashMap::new();
         for (which, version) in self.versions.iter().enumerate() {
             for node in version.nodes.iter().copied() {
@@ -125,7 +171,11 @@ impl Merge<'_> {
         // A run that goes on with the list above leads, so that prose does not come between.
         let rank = |node: usize| {
             let block = self.any_block(node);
-            (!block.gap.is_empty(), std::cmp::Reverse(block.level()), &block.text)
+            (
+                !block.gap.is_empty(),
+                std::cmp::Reverse(block.level()),
+                &block.text,
+            )
         };
         let (mut order, mut waiting) = (Vec::new(), vec![None]);
         while let Some(node) = waiting.pop() {
@@ -144,27 +194,42 @@ impl Merge<'_> {
         self.drop_repeats(&order, &mut contents);
         for (node, parent) in order.iter().rev() {
             // A deleted heading comes back for what the other side wrote under it.
-            if let Some(parent) = parent.filter(|parent| contents[*parent].is_empty() && !contents[*node].is_empty()) {
+            if let Some(parent) =
+                parent.filter(|parent| contents[*parent].is_empty() && !contents[*node].is_empty())
+            {
                 contents[parent] = vec![self.any_block(parent).clone()];
             }
         }
         let (mut blocks, mut previous): (Vec<Block>, _) = (Vec::new(), None);
         for (node, _) in order {
             let mut group = std::mem::take(&mut contents[node]);
-            let Some(first) = group.first_mut() else { continue };
-            first.gap = previous.map(|previous| self.gap(previous, node)).unwrap_or_default();
+            let Some(first) = group.first_mut() else {
+                continue;
+            };
+            first.gap = previous
+                .map(|previous| self.gap(previous, node))
+                .unwrap_or_default();
             previous = Some(node);
             if group.len() > 1 && group[1].is_nested() {
                 // A comment inside a list would be loaded, so it goes above the item that holds this one.
                 let mut note = group.remove(0);
                 group[0].gap = std::mem::take(&mut note.gap);
-                let top = blocks.iter().rposition(|block| !block.is_nested()).unwrap_or(0);
-                note.gap = blocks.get_mut(top).map(|item| std::mem::take(&mut item.gap)).unwrap_or_default();
+                let top = blocks
+                    .iter()
+                    .rposition(|block| !block.is_nested())
+                    .unwrap_or(0);
+                note.gap = blocks
+                    .get_mut(top)
+                    .map(|item| std::mem::take(&mut item.gap))
+                    .unwrap_or_default();
                 blocks.insert(top, note);
             }
             blocks.extend(group);
         }
-        for block in blocks.iter_mut().filter(|block| !block.text.ends_with('\n')) {
+        for block in blocks
+            .iter_mut()
+            .filter(|block| !block.text.ends_with('\n'))
+        {
             block.text.push('\n');
         }
         blocks
@@ -174,7 +239,10 @@ impl Merge<'_> {
     fn drop_repeats(&self, order: &[(usize, Option<usize>)], contents: &mut [Vec<Block>]) {
         let mut counts: HashMap<&str, [usize; 3]> = HashMap::new();
         for which in [1, 2] {
-            let long = self.versions[which].keys.iter().filter(|key| key.len() >= LONG_BLOCK);
+            let long = self.versions[which]
+                .keys
+                .iter()
+                .filter(|key| key.len() >= LONG_BLOCK);
             long.for_each(|key| counts.entry(key).or_default()[which] += 1);
         }
         for (node, _) in order {
@@ -194,20 +262,30 @@ impl Merge<'_> {
     fn gap(&self, above: usize, below: usize) -> String {
         let above_in = |which: usize| {
             let position = self.places[below][which]?;
-            Some((position.checked_sub(1)?, &self.versions[which].blocks[position].gap))
+            Some((
+                position.checked_sub(1)?,
+                &self.versions[which].blocks[position].gap,
+            ))
         };
-        let as_neighbours =
-            |which| above_in(which).filter(|(at, _)| self.versions[which].nodes[*at] == above).map(|(_, gap)| gap);
+        let as_neighbours = |which| {
+            above_in(which)
+                .filter(|(at, _)| self.versions[which].nodes[*at] == above)
+                .map(|(_, gap)| gap)
+        };
         let known = match [0, 1, 2].map(as_neighbours) {
             [base, Some(x), Some(y)] => three_way(base, Some(x), Some(y)).unwrap_or(Some(x.max(y))),
             [_, x, y] => x.or(y),
         };
         let (upper, lower) = (self.any_block(above), self.any_block(below));
         let after_its_like = |which: usize| {
-            above_in(which).filter(|(at, _)| self.versions[which].blocks[*at].kind == upper.kind).map(|(_, gap)| gap)
+            above_in(which)
+                .filter(|(at, _)| self.versions[which].blocks[*at].kind == upper.kind)
+                .map(|(_, gap)| gap)
         };
         let before_its_like = |which: usize| {
-            let next = self.versions[which].blocks.get(self.places[above][which]? + 1)?;
+            let next = self.versions[which]
+                .blocks
+                .get(self.places[above][which]? + 1)?;
             (next.kind == lower.kind && lower.kind != Kind::Row).then_some(&next.gap)
         };
         let alike = || {
@@ -218,7 +296,14 @@ impl Merge<'_> {
                 .filter(|gap| !gap.is_empty() || lower.kind != Kind::Paragraph)
         };
         let starts_table = lower.kind == Kind::Row && !lower.gap.is_empty();
-        let plain = if upper.needs_gap_before(lower) || starts_table { "\n" } else { "" };
-        known.or_else(alike).map_or(plain, String::as_str).to_owned()
+        let plain = if upper.needs_gap_before(lower) || starts_table {
+            "\n"
+        } else {
+            ""
+        };
+        known
+            .or_else(alike)
+            .map_or(plain, String::as_str)
+            .to_owned()
     }
 }

@@ -54,14 +54,19 @@ pub struct Change {
 impl Change {
     pub fn detail(&self) -> String {
         let from = self.from.as_ref().map(|from| format!(" (was {from})"));
-        from.or(self.reason.as_ref().map(|reason| format!(" ({reason})"))).unwrap_or_default()
+        from.or(self.reason.as_ref().map(|reason| format!(" ({reason})")))
+            .unwrap_or_default()
     }
 }
 
 pub fn between(old: &Memory, new: &Memory) -> Vec<Change> {
     let by_path = |records: Vec<archive::Record>| -> BTreeMap<String, String> {
         let paths = |record: &archive::Record| -> Vec<(String, String)> {
-            let own = record.line.iter().map(|_| &record.path).filter(|path| !path.is_empty());
+            let own = record
+                .line
+                .iter()
+                .map(|_| &record.path)
+                .filter(|path| !path.is_empty());
             record
                 .files
                 .iter()
@@ -77,10 +82,15 @@ pub fn between(old: &Memory, new: &Memory) -> Vec<Change> {
     let mut renamed = renames(&old.files, &new.files);
     renamed.retain(|old, new| !archived.contains_key(old) && !restored.contains_key(new));
     let sources: BTreeMap<&String, &String> = renamed.iter().map(|(old, new)| (new, old)).collect();
-    let paths = changed(&old.files, &new.files).into_iter().chain(archived.keys().map(String::as_str));
+    let paths = changed(&old.files, &new.files)
+        .into_iter()
+        .chain(archived.keys().map(String::as_str));
     let change = |path: &str| {
         let (path, was_there) = (path.to_owned(), old.files.contains_key(path));
-        let (from, reason) = (sources.get(&path).map(|from| from.to_string()), archived.get(&path).cloned());
+        let (from, reason) = (
+            sources.get(&path).map(|from| from.to_string()),
+            archived.get(&path).cloned(),
+        );
         let action = match new.files.contains_key(&path) {
             false if renamed.contains_key(&path) => return None,
             _ if reason.is_some() => Action::Archived,
@@ -90,7 +100,16 @@ pub fn between(old: &Memory, new: &Memory) -> Vec<Change> {
             true if restored.contains_key(&path) => Action::Restored,
             true => Action::Added,
         };
-        Some(Change { action, path, from, reason })
+        Some(Change {
+            action,
+            path,
+            from,
+            reason,
+        })
     };
-    paths.collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+    paths
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(change)
+        .collect()
 }

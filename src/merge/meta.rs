@@ -15,9 +15,16 @@ pub fn merge(base: &Tree, x: &Tree, y: &Tree) -> Tree {
             RECENT_PATH => Some(merge_recent([base, x, y].map(policy::recent))),
             _ => None,
         };
-        let either = || [x, y].into_iter().flatten().min_by_key(|blob| blob.id()).cloned();
-        let content =
-            three_way(base, x, y).map(Option::<&Blob>::cloned).unwrap_or_else(|| both_changed().or_else(either));
+        let either = || {
+            [x, y]
+                .into_iter()
+                .flatten()
+                .min_by_key(|blob| blob.id())
+                .cloned()
+        };
+        let content = three_way(base, x, y)
+            .map(Option::<&Blob>::cloned)
+            .unwrap_or_else(|| both_changed().or_else(either));
         set(&mut merged, path, content.as_ref());
     }
     merged
@@ -29,14 +36,19 @@ fn merge_policy(files: [Option<&Blob>; 3]) -> Option<Blob> {
     let mut merged = toml::Table::new();
     for key in x.keys().chain(y.keys()) {
         let values = [&base, &x, &y].map(|table| table.get(key));
-        let value =
-            three_way(values[0], values[1], values[2]).map(Option::<&toml::Value>::cloned).unwrap_or_else(|| {
+        let value = three_way(values[0], values[1], values[2])
+            .map(Option::<&toml::Value>::cloned)
+            .unwrap_or_else(|| {
                 let either = values[1..]
                     .iter()
                     .flatten()
                     .copied()
                     .max_by_key(|value| (value.as_integer(), value.to_string()))?;
-                Some(if either.is_array() { merge_set(values) } else { either.clone() })
+                Some(if either.is_array() {
+                    merge_set(values)
+                } else {
+                    either.clone()
+                })
             });
         merged.extend(value.map(|value| (key.clone(), value)));
     }
@@ -54,7 +66,11 @@ fn merge_set(values: [Option<&toml::Value>; 3]) -> toml::Value {
     };
     let [base, x, y] = values.map(members);
     let stays = |item: &&String| !base.contains(*item) || (x.contains(*item) && y.contains(*item));
-    x.union(&y).filter(stays).cloned().collect::<Vec<_>>().into()
+    x.union(&y)
+        .filter(stays)
+        .cloned()
+        .collect::<Vec<_>>()
+        .into()
 }
 
 fn merge_recent([base, x, y]: [Vec<String>; 3]) -> Blob {

@@ -6,16 +6,23 @@ use proptest::test_runner::RngSeed;
 use std::path::Path;
 
 fn case(name: &str) -> [String; 4] {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/merge").join(name);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures/merge")
+        .join(name);
     ["base", "ours", "theirs", "expected"]
         .map(|file| std::fs::read_to_string(folder.join(format!("{file}.md"))).unwrap())
 }
 
 #[test]
 fn every_fixture_merges_to_its_expected_bytes() {
-    let folders: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/merge")).unwrap().collect();
+    let folders: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/merge"))
+        .unwrap()
+        .collect();
     assert!(folders.len() > 30);
-    for name in folders.into_iter().map(|folder| folder.unwrap().file_name().into_string().unwrap()) {
+    for name in folders
+        .into_iter()
+        .map(|folder| folder.unwrap().file_name().into_string().unwrap())
+    {
         let [base, ours, theirs, expected] = case(&name);
         assert_eq!(merge(&base, &ours, &theirs), expected, "{name}");
         assert_eq!(merge(&base, &theirs, &ours), expected, "{name}, swapped");
@@ -36,22 +43,42 @@ fn settled(name: &str, choice: Choice) -> String {
 #[test]
 fn prose_disagreements_settle_each_way() {
     let name = "prose-one-sentence-two-words";
-    assert_eq!(settled(name, Choice::First), "Always deploy to production.\n");
+    assert_eq!(
+        settled(name, Choice::First),
+        "Always deploy to production.\n"
+    );
     assert_eq!(settled(name, Choice::Second), "Never deploy to staging.\n");
-    assert_eq!(settled(name, Choice::Both), "Always deploy to production.\n\nNever deploy to staging.\n");
+    assert_eq!(
+        settled(name, Choice::Both),
+        "Always deploy to production.\n\nNever deploy to staging.\n"
+    );
     assert_eq!(settled(name, Choice::Edited("Ask.".into())), "Ask.\n");
     let nested = settled("prose-nested-line-twice", Choice::Second);
-    assert_eq!(nested, "- Ports\n  - web is on 82\n  - db is on 5432\n  - cache is on 6379\n");
+    assert_eq!(
+        nested,
+        "- Ports\n  - web is on 82\n  - db is on 5432\n  - cache is on 6379\n"
+    );
 }
 
 #[test]
 fn hidden_versions_can_be_made_live() {
-    let (name, start) =
-        ("index-hook-reworded-twice", "# Memory\n\n- [Build](build.md) — run make\n- [Deploy](deploy.md) — ");
-    assert_eq!(settled(name, Choice::Second), format!("{start}ask the owner\n"));
-    assert_eq!(settled(name, Choice::Both), format!("{start}never --> on Fridays; ask the owner\n"));
+    let (name, start) = (
+        "index-hook-reworded-twice",
+        "# Memory\n\n- [Build](build.md) — run make\n- [Deploy](deploy.md) — ",
+    );
+    assert_eq!(
+        settled(name, Choice::Second),
+        format!("{start}ask the owner\n")
+    );
+    assert_eq!(
+        settled(name, Choice::Both),
+        format!("{start}never --> on Fridays; ask the owner\n")
+    );
     let topic = settled("frontmatter-description-twice", Choice::Second);
-    assert!(topic.contains("\ndescription: Shipping rules\n") && topic.ends_with("---\n\nAsk first.\n"), "{topic}");
+    assert!(
+        topic.contains("\ndescription: Shipping rules\n") && topic.ends_with("---\n\nAsk first.\n"),
+        "{topic}"
+    );
 }
 
 /// Fragments that make odd Markdown when strung together.
@@ -89,7 +116,8 @@ fn any_text() -> impl Strategy<Value = String> {
         "`",
         "\u{a0}",
     ];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..24).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..24)
+        .prop_map(|pieces| pieces.concat())
 }
 
 /// A block that carries the token `t<n>x`, in words of its own.
@@ -109,7 +137,8 @@ fn edited(base: &[String], edits: &Edits, first_token: usize, rearranges: bool) 
     let mut blocks = base.to_vec();
     for (n, (action, at, kind)) in (first_token..).zip(edits) {
         let at = at % (blocks.len() + 1);
-        let touches_heading = blocks.get(at).is_some_and(|block| block.contains('#')) || kind % 6 == 4;
+        let touches_heading =
+            blocks.get(at).is_some_and(|block| block.contains('#')) || kind % 6 == 4;
         match action % 5 {
             action if !rearranges && (action == 2 || touches_heading) => {}
             0 if at < blocks.len() => drop(blocks.remove(at)),
@@ -126,10 +155,20 @@ fn edited(base: &[String], edits: &Edits, first_token: usize, rearranges: bool) 
 
 fn any_case(rearranges: bool) -> impl Strategy<Value = [String; 3]> {
     let edits = || prop::collection::vec(any::<(u8, usize, u8)>(), 0..4);
-    (prop::collection::vec(any::<u8>(), 0..9), edits(), edits()).prop_map(move |(kinds, ours, theirs)| {
-        let base: Vec<String> = kinds.iter().enumerate().map(|(n, kind)| block(*kind, n)).collect();
-        [base.concat(), edited(&base, &ours, 100, rearranges), edited(&base, &theirs, 200, rearranges)]
-    })
+    (prop::collection::vec(any::<u8>(), 0..9), edits(), edits()).prop_map(
+        move |(kinds, ours, theirs)| {
+            let base: Vec<String> = kinds
+                .iter()
+                .enumerate()
+                .map(|(n, kind)| block(*kind, n))
+                .collect();
+            [
+                base.concat(),
+                edited(&base, &ours, 100, rearranges),
+                edited(&base, &theirs, 200, rearranges),
+            ]
+        },
+    )
 }
 
 proptest! {

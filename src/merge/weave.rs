@@ -5,8 +5,16 @@ use std::collections::{HashMap, HashSet};
 
 /// Every id of the three lists, once. What a side added or moved follows what it followed there.
 /// Two runs at one place stay whole, and `rank` of their first new ids says which leads.
-pub fn weave<R: Ord>(base: &[usize], sides: [&[usize]; 2], rank: &impl Fn(usize) -> R) -> Vec<usize> {
-    let place: HashMap<usize, usize> = base.iter().enumerate().map(|(place, id)| (*id, place)).collect();
+pub fn weave<R: Ord>(
+    base: &[usize],
+    sides: [&[usize]; 2],
+    rank: &impl Fn(usize) -> R,
+) -> Vec<usize> {
+    let place: HashMap<usize, usize> = base
+        .iter()
+        .enumerate()
+        .map(|(place, id)| (*id, place))
+        .collect();
     let [x, y] = sides.map(|side| runs(&place, side));
     let placed: HashSet<usize> = x.values().chain(y.values()).flatten().copied().collect();
     let mut order = Vec::new();
@@ -22,8 +30,14 @@ pub fn weave<R: Ord>(base: &[usize], sides: [&[usize]; 2], rank: &impl Fn(usize)
 
 /// What a side added or moved, by the number of base ids above it.
 fn runs(place: &HashMap<usize, usize>, side: &[usize]) -> HashMap<usize, Vec<usize>> {
-    let places: Vec<usize> = side.iter().filter_map(|id| place.get(id).copied()).collect();
-    let unmoved: HashSet<usize> = longest_rising(&places).into_iter().map(|at| places[at]).collect();
+    let places: Vec<usize> = side
+        .iter()
+        .filter_map(|id| place.get(id).copied())
+        .collect();
+    let unmoved: HashSet<usize> = longest_rising(&places)
+        .into_iter()
+        .map(|at| places[at])
+        .collect();
     let (mut slot, mut runs) = (0, HashMap::<usize, Vec<usize>>::new());
     for id in side {
         match place.get(id).filter(|place| unmoved.contains(place)) {
@@ -48,5 +62,9 @@ fn join<R: Ord>(x: &[usize], y: &[usize], rank: &impl Fn(usize) -> R) -> Vec<usi
         return weave(&common, [x, y], rank);
     }
     let differs = x.iter().zip(y).find(|(a, b)| a != b);
-    if differs.is_some_and(|(a, b)| rank(*b) < rank(*a)) { [y, x].concat() } else { [x, y].concat() }
+    if differs.is_some_and(|(a, b)| rank(*b) < rank(*a)) {
+        [y, x].concat()
+    } else {
+        [x, y].concat()
+    }
 }

@@ -59,7 +59,11 @@ impl Item {
     }
 
     pub fn archived(record: &Record) -> Item {
-        let line = record.line.as_ref().map(|placed| placed.line.text.clone()).unwrap_or_default();
+        let line = record
+            .line
+            .as_ref()
+            .map(|placed| placed.line.text.clone())
+            .unwrap_or_default();
         let (content, hook) = match &record.files[..] {
             [] => (Blob::new(line), String::new()),
             [(_, only)] => (only.clone(), line),
@@ -81,28 +85,55 @@ impl Item {
 /// The topic files of a directory, and the notes that stand in its index, a section at a time.
 pub fn items_of(files: &Tree, index_name: &str, state: State) -> Vec<Item> {
     let index = Document::view(files.get(index_name));
-    let lines: HashMap<&str, _> = index.pointers().filter_map(|(_, line)| Some((line.path()?, line))).collect();
+    let lines: HashMap<&str, _> = index
+        .pointers()
+        .filter_map(|(_, line)| Some((line.path()?, line)))
+        .collect();
     let topic = |(path, blob): (&String, &Blob)| {
-        let said = lines
-            .get(path.as_str())
-            .and_then(|line| Some((line.title(), line.text[line.link.as_ref()?.whole.end..].to_owned())));
+        let said = lines.get(path.as_str()).and_then(|line| {
+            Some((
+                line.title(),
+                line.text[line.link.as_ref()?.whole.end..].to_owned(),
+            ))
+        });
         let (title, hook) = said.unwrap_or_default();
-        Item { title, hook, ..Item::new(path, state, blob.clone()) }
+        Item {
+            title,
+            hook,
+            ..Item::new(path, state, blob.clone())
+        }
     };
     let section = |blocks: &[crate::memory::Block]| {
         let is_note = |block: &&crate::memory::Block| {
             block.level().is_none() && block.path().is_none_or(|path| !files.contains_key(path))
         };
-        let notes: String = blocks.iter().filter(is_note).map(|block| block.text.as_str()).collect();
-        let title =
-            blocks.first().filter(|first| first.level().is_some()).map(|heading| heading.title()).unwrap_or_default();
-        (!notes.is_empty()).then(|| Item { title, ..Item::new(index_name, state, Blob::new(format!("\n{notes}"))) })
+        let notes: String = blocks
+            .iter()
+            .filter(is_note)
+            .map(|block| block.text.as_str())
+            .collect();
+        let title = blocks
+            .first()
+            .filter(|first| first.level().is_some())
+            .map(|heading| heading.title())
+            .unwrap_or_default();
+        (!notes.is_empty()).then(|| Item {
+            title,
+            ..Item::new(index_name, state, Blob::new(format!("\n{notes}")))
+        })
     };
     let topics = files
         .iter()
         .filter(|(path, blob)| *path != index_name && (is_markdown(path) || blob.text().is_some()))
         .map(topic);
-    topics.chain(index.blocks.chunk_by(|_, next| next.level().is_none()).filter_map(section)).collect()
+    topics
+        .chain(
+            index
+                .blocks
+                .chunk_by(|_, next| next.level().is_none())
+                .filter_map(section),
+        )
+        .collect()
 }
 
 pub fn archived_items(meta: &Tree) -> Vec<Item> {
@@ -136,11 +167,20 @@ fn count_terms(query: &Query, item: &Item) -> Option<Vec<[u32; 3]>> {
     let [name, description] = ["name", "description"].map(|key| front.get(key).unwrap_or_default());
     let mut counts = vec![[0; 3]; query.terms.len()];
     // The file name, `name` and the title mostly repeat one another, so they count once.
-    for (field, text) in [(0, stem(&item.path)), (0, &name), (0, &item.title), (1, &description), (1, &item.hook)] {
+    for (field, text) in [
+        (0, stem(&item.path)),
+        (0, &name),
+        (0, &item.title),
+        (1, &description),
+        (1, &item.hook),
+    ] {
         query.for_each_match(text, |term, _| counts[term][field] = 1);
     }
     query.for_each_match(body, |term, _| counts[term][2] += 1);
-    counts.iter().any(|count| *count != [0; 3]).then_some(counts)
+    counts
+        .iter()
+        .any(|count| *count != [0; 3])
+        .then_some(counts)
 }
 
 fn rarity(holders: usize, items: usize) -> f64 {
@@ -149,17 +189,27 @@ fn rarity(holders: usize, items: usize) -> f64 {
 
 /// The items that match, best first.
 pub fn rank<'a>(query: &Query, items: &'a [Item]) -> Ranking<'a> {
-    let mut hits: Vec<Hit> =
-        items.iter().filter_map(|item| Some(Hit { item, score: 0.0, counts: count_terms(query, item)? })).collect();
-    let holders: Vec<usize> =
-        (0..query.terms.len()).map(|term| hits.iter().filter(|hit| hit.counts[term] != [0; 3]).count()).collect();
+    let mut hits: Vec<Hit> = items
+        .iter()
+        .filter_map(|item| {
+            Some(Hit {
+                item,
+                score: 0.0,
+                counts: count_terms(query, item)?,
+            })
+        })
+        .collect();
+    let holders: Vec<usize> = (0..query.terms.len())
+        .map(|term| hits.iter().filter(|hit| hit.counts[term] != [0; 3]).count())
+        .collect();
     let length = |item: &Item| item.content.bytes().len() as f64 + 1.0;
     let average = items.iter().map(length).sum::<f64>() / items.len() as f64;
     for hit in &mut hits {
         let norm = 1.0 - B + B * length(hit.item) / average;
         let score = |([title, description, body], holders): (&[u32; 3], &usize)| {
-            let frequency =
-                WEIGHTS[0] * f64::from(*title) + WEIGHTS[1] * f64::from(*description) + f64::from(*body) / norm;
+            let frequency = WEIGHTS[0] * f64::from(*title)
+                + WEIGHTS[1] * f64::from(*description)
+                + f64::from(*body) / norm;
             rarity(*holders, items.len()) * frequency / (K1 + frequency)
         };
         hit.score = hit.counts.iter().zip(&holders).map(score).sum();
@@ -177,17 +227,37 @@ pub fn excerpt(query: &Query, item: &Item) -> (String, Vec<Range<usize>>) {
         query.for_each_match(line, |term, range| found.push((term, range)));
         found
     };
-    let said = [front.get("description").unwrap_or_default(), mask(&item.hook), mask(&item.title)];
-    let lines = body.lines().chain(said.iter().map(String::as_str)).map(squeeze).filter(|line| !line.is_empty());
-    let distinct =
-        |line: &String| matches(line).into_iter().map(|(term, _)| term).collect::<std::collections::HashSet<_>>().len();
+    let said = [
+        front.get("description").unwrap_or_default(),
+        mask(&item.hook),
+        mask(&item.title),
+    ];
+    let lines = body
+        .lines()
+        .chain(said.iter().map(String::as_str))
+        .map(squeeze)
+        .filter(|line| !line.is_empty());
+    let distinct = |line: &String| {
+        matches(line)
+            .into_iter()
+            .map(|(term, _)| term)
+            .collect::<std::collections::HashSet<_>>()
+            .len()
+    };
     let line = lines.rev().max_by_key(distinct).unwrap_or_default();
     let first = matches(&line).first().map_or(0, |(_, range)| range.start);
-    let start =
-        line.floor_char_boundary(first.saturating_sub(EXCERPT_BYTES / 4).min(line.len().saturating_sub(EXCERPT_BYTES)));
+    let start = line.floor_char_boundary(
+        first
+            .saturating_sub(EXCERPT_BYTES / 4)
+            .min(line.len().saturating_sub(EXCERPT_BYTES)),
+    );
     let end = line.floor_char_boundary(start + EXCERPT_BYTES);
-    let cut =
-        format!("{}{}{}", if start > 0 { "…" } else { "" }, &line[start..end], if end < line.len() { "…" } else { "" });
+    let cut = format!(
+        "{}{}{}",
+        if start > 0 { "…" } else { "" },
+        &line[start..end],
+        if end < line.len() { "…" } else { "" }
+    );
     let mut ranges: Vec<Range<usize>> = Vec::new();
     for (_, range) in matches(&cut) {
         match ranges.last_mut().filter(|last| last.end >= range.start) {

@@ -16,23 +16,39 @@ const IMAGINED_ENTRIES: usize = 40;
 const BODY_WEIGHT: f64 = 0.4;
 
 pub fn clear_matches<'a>(prompt: &str, archive: &'a [Item]) -> Vec<&'a Item> {
-    let Ok(query) = Query::words(prompt) else { return Vec::new() };
+    let Ok(query) = Query::words(prompt) else {
+        return Vec::new();
+    };
     let (ranking, size) = (rank(&query, archive), archive.len() + IMAGINED_ENTRIES);
     let everyday: Vec<String> = EVERYDAY_WORDS.split(' ').map(stem_of).collect();
     let weigh = |(term, holders): (&String, &usize)| {
         let is_slight = everyday.contains(term)
             || term.len() < 3
             || term.starts_with(|c: char| c.is_numeric() || ('\u{3040}'..='\u{309f}').contains(&c));
-        rarity((*holders).max(1), size) / rarity(1, size) * if is_slight { EVERYDAY_WEIGHT } else { 1.0 }
+        rarity((*holders).max(1), size) / rarity(1, size)
+            * if is_slight { EVERYDAY_WEIGHT } else { 1.0 }
     };
-    let weights: Vec<f64> = query.terms.iter().zip(&ranking.holders).map(weigh).collect();
+    let weights: Vec<f64> = query
+        .terms
+        .iter()
+        .zip(&ranking.holders)
+        .map(weigh)
+        .collect();
     let whole: f64 = weights.iter().sum();
     let strength = |hit: &Hit| {
         let has_every_term = hit.counts.len() >= 3 && !hit.counts.contains(&[0; 3]);
         let worth = |count: &[u32; 3]| {
-            if has_every_term || count[0] + count[1] > 0 { 1.0 } else { BODY_WEIGHT * f64::from(count[2].min(1)) }
+            if has_every_term || count[0] + count[1] > 0 {
+                1.0
+            } else {
+                BODY_WEIGHT * f64::from(count[2].min(1))
+            }
         };
-        hit.counts.iter().zip(&weights).map(|(count, weight)| worth(count) * weight).sum::<f64>()
+        hit.counts
+            .iter()
+            .zip(&weights)
+            .map(|(count, weight)| worth(count) * weight)
+            .sum::<f64>()
     };
     // A long prompt meets more words by chance. A short one is clear if the entry has most of it.
     let enough = (0.55 * whole).clamp(0.7, 1.2 + 0.06 * whole);

@@ -21,10 +21,12 @@ pub struct Request {
 }
 
 pub fn require_consent(location: &Location) -> Result<()> {
-    location
-        .chosen_by
-        .clone()
-        .map_or(Ok(()), |settings| Err(Error::NeedsConsent { settings, dir: location.dir.clone() }))
+    location.chosen_by.clone().map_or(Ok(()), |settings| {
+        Err(Error::NeedsConsent {
+            settings,
+            dir: location.dir.clone(),
+        })
+    })
 }
 
 /// Two projects on one directory would each send the other's notes.
@@ -41,7 +43,12 @@ pub fn require_free(config: &Config, dir: &Path, root: &Path) -> Result<()> {
         .bindings
         .iter()
         .find(overlaps)
-        .map_or(Ok(()), |other| Err(Error::DirectoryTaken { dir: other.dir.clone(), root: other.root.clone() }))
+        .map_or(Ok(()), |other| {
+            Err(Error::DirectoryTaken {
+                dir: other.dir.clone(),
+                root: other.root.clone(),
+            })
+        })
 }
 
 /// The person, as a part of a branch name.
@@ -54,38 +61,67 @@ pub fn who(settings: &Settings) -> Result<String> {
         ));
     }
     let slug = ascii_slug(&email);
-    Ok(if email.is_ascii() && email.len() < 40 && !slug.is_empty() {
-        slug
-    } else {
-        format!("{}-{}", readable(&email), short_hash(&email))
-    })
+    Ok(
+        if email.is_ascii() && email.len() < 40 && !slug.is_empty() {
+            slug
+        } else {
+            format!("{}-{}", readable(&email), short_hash(&email))
+        },
+    )
 }
 
 /// The URL that a remote's name or address stands for, and its name if it is one of the project's.
-pub fn resolve_remote(settings: &Settings, given: &str, cwd: &Path) -> Result<(String, Option<String>)> {
+pub fn resolve_remote(
+    settings: &Settings,
+    given: &str,
+    cwd: &Path,
+) -> Result<(String, Option<String>)> {
     if let Some(address) = settings.remote_url(given) {
         return Ok((address, Some(given.to_owned())));
     }
     let is_bare_word = !given.contains(['/', '\\', ':', '.']) && !cwd.join(given).exists();
-    if given.trim().is_empty() || given.starts_with('-') || given.contains(char::is_control) || is_bare_word {
+    if given.trim().is_empty()
+        || given.starts_with('-')
+        || given.contains(char::is_control)
+        || is_bare_word
+    {
         return Err(Error::usage(
-            format!("{:?} is not a URL, a path or a remote of this project", url::redact(given)),
+            format!(
+                "{:?} is not a URL, a path or a remote of this project",
+                url::redact(given)
+            ),
             "see `git remote -v`",
         ));
     }
-    let address = if settings.locate(given) == given { given.to_owned() } else { url::absolute(given, cwd) };
-    Ok((address.clone(), settings.remote_at(&address).map(|(name, _)| name.to_owned())))
+    let address = if settings.locate(given) == given {
+        given.to_owned()
+    } else {
+        url::absolute(given, cwd)
+    };
+    Ok((
+        address.clone(),
+        settings
+            .remote_at(&address)
+            .map(|(name, _)| name.to_owned()),
+    ))
 }
 
 pub fn require_branch_name(branch: &str) -> Result<()> {
     let fault = || {
-        Error::usage(format!("{branch:?} cannot be the name of a branch"), "use letters, digits, `-`, `_`, `.` and `/`")
+        Error::usage(
+            format!("{branch:?} cannot be the name of a branch"),
+            "use letters, digits, `-`, `_`, `.` and `/`",
+        )
     };
     git::is_branch_name(branch).then_some(()).ok_or_else(fault)
 }
 
 pub fn key_for(dir: &Path, name: &str) -> String {
-    format!("{}-{}", readable(name), short_hash(dir.as_os_str().as_encoded_bytes()))
+    format!(
+        "{}-{}",
+        readable(name),
+        short_hash(dir.as_os_str().as_encoded_bytes())
+    )
 }
 
 /// The binding that `request` asks for. What it leaves open stays as an existing binding has it.
@@ -98,13 +134,19 @@ pub fn propose(
 ) -> Result<Binding> {
     let location = machine.claude.locate(&project.root, cwd);
     let dir = request.dir.clone().unwrap_or(location.dir.clone());
-    let existing = config.bindings.iter().find(|binding| binding.dir == dir && binding.is_main());
+    let existing = config
+        .bindings
+        .iter()
+        .find(|binding| binding.dir == dir && binding.is_main());
     if request.dir.is_none() && existing.is_none() {
         require_consent(&location)?;
     }
-    let is_same_project =
-        |old: &&Binding| old.kind == Kind::Folder && (cwd.starts_with(&old.dir) || !old.root.exists());
-    let root = existing.filter(is_same_project).map_or(&project.root, |old| &old.root);
+    let is_same_project = |old: &&Binding| {
+        old.kind == Kind::Folder && (cwd.starts_with(&old.dir) || !old.root.exists())
+    };
+    let root = existing
+        .filter(is_same_project)
+        .map_or(&project.root, |old| &old.root);
     require_free(config, &dir, root)?;
     let only = if request.only.is_empty() {
         existing.map(|old| old.only.clone()).unwrap_or_default()
@@ -123,9 +165,24 @@ pub fn propose(
             "name the files to sync with --only, or choose another folder",
         ));
     }
-    let kind = if dir == location.dir { Kind::Project } else { Kind::Folder };
-    let named_after = if kind == Kind::Folder { &dir } else { &project.root };
-    let own_name = || readable(&named_after.file_name().unwrap_or_default().to_string_lossy());
+    let kind = if dir == location.dir {
+        Kind::Project
+    } else {
+        Kind::Folder
+    };
+    let named_after = if kind == Kind::Folder {
+        &dir
+    } else {
+        &project.root
+    };
+    let own_name = || {
+        readable(
+            &named_after
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy(),
+        )
+    };
     let id = request
         .project
         .clone()
@@ -133,23 +190,35 @@ pub fn propose(
         .or_else(|| project.shared_id())
         .unwrap_or_else(own_name);
     let (remote, remote_name) = match &request.remote {
-        Some(given) => resolve_remote(&project.settings, given, cwd).map(|(address, name)| (Some(address), name))?,
-        None => existing.map(|old| (old.remote.clone(), old.remote_name.clone())).unwrap_or_default(),
+        Some(given) => resolve_remote(&project.settings, given, cwd)
+            .map(|(address, name)| (Some(address), name))?,
+        None => existing
+            .map(|old| (old.remote.clone(), old.remote_name.clone()))
+            .unwrap_or_default(),
     };
     let is_same_place = |old: &&Binding| {
-        old.project == id && old.remote.as_deref().map(url::normalise) == remote.as_deref().map(url::normalise)
+        old.project == id
+            && old.remote.as_deref().map(url::normalise) == remote.as_deref().map(url::normalise)
     };
-    let branch =
-        match (request.branch.clone().or(existing.filter(is_same_place).map(|old| old.branch.clone())), &remote_name) {
-            (Some(branch), _) => branch,
-            (None, Some(_)) => format!("mem/user/{}", who(&project.settings)?),
-            (None, None) => format!("{PROJECT_BRANCHES}{id}"),
-        };
+    let branch = match (
+        request
+            .branch
+            .clone()
+            .or(existing.filter(is_same_place).map(|old| old.branch.clone())),
+        &remote_name,
+    ) {
+        (Some(branch), _) => branch,
+        (None, Some(_)) => format!("mem/user/{}", who(&project.settings)?),
+        (None, None) => format!("{PROJECT_BRANCHES}{id}"),
+    };
     require_branch_name(&branch)?;
     let fresh = || Binding {
         key: key_for(&dir, &own_name()),
         kind,
-        private: config.unlinked(&dir).map(|old| old.private.clone()).unwrap_or_default(),
+        private: config
+            .unlinked(&dir)
+            .map(|old| old.private.clone())
+            .unwrap_or_default(),
         ..Binding::default()
     };
     let (origin, root_commit) = (project.origin(), project.root_commit());
@@ -172,12 +241,22 @@ pub fn propose(
 fn require_own_branch(config: &Config, new: &Binding, request: &Request) -> Result<()> {
     let is_chosen = request.project.is_some() || request.branch.is_some();
     let is_clone = |other: &Binding| {
-        other.root != new.root && other.kind == new.kind && (new.origin.is_some() || new.root_commit.is_some())
+        other.root != new.root
+            && other.kind == new.kind
+            && (new.origin.is_some() || new.root_commit.is_some())
     };
     let shares = |other: &&Binding| {
-        other.key != new.key && other.branch == new.branch && new.remote.is_some() && other.remote == new.remote
+        other.key != new.key
+            && other.branch == new.branch
+            && new.remote.is_some()
+            && other.remote == new.remote
     };
-    match config.bindings.iter().filter(shares).find(|other| !is_chosen && !is_clone(other)) {
+    match config
+        .bindings
+        .iter()
+        .filter(shares)
+        .find(|other| !is_chosen && !is_clone(other))
+    {
         Some(other) => Err(Error::refused(
             format!("{} already syncs to {}", other.dir.display(), new.branch),
             "give this one a name with --project or --branch",
@@ -194,7 +273,11 @@ pub fn store(machine: &Machine, binding: &Binding) -> Result<()> {
             require_free(config, &binding.dir, &binding.root)?;
         }
         config.unlinked.retain(|old| old.dir != binding.dir);
-        let position = if binding.is_main() { 0 } else { config.bindings.len() };
+        let position = if binding.is_main() {
+            0
+        } else {
+            config.bindings.len()
+        };
         config.bindings.insert(position, binding.clone());
         Ok(())
     })
@@ -202,7 +285,13 @@ pub fn store(machine: &Machine, binding: &Binding) -> Result<()> {
 
 /// Local history for a project that has no binding.
 pub fn start_local(machine: &Machine, cwd: &Path) -> Result<Binding> {
-    let binding = propose(machine, &Config::load(machine)?, &Project::discover(cwd)?, &Request::default(), cwd)?;
+    let binding = propose(
+        machine,
+        &Config::load(machine)?,
+        &Project::discover(cwd)?,
+        &Request::default(),
+        cwd,
+    )?;
     store(machine, &binding).map(|()| binding)
 }
 
@@ -214,7 +303,10 @@ pub struct NearMatch {
 }
 
 pub fn near_match(binding: &Binding, settings: &Settings) -> Result<Option<NearMatch>> {
-    let Some(address) = binding.url(settings).filter(|_| binding.branch.starts_with(PROJECT_BRANCHES)) else {
+    let Some(address) = binding
+        .url(settings)
+        .filter(|_| binding.branch.starts_with(PROJECT_BRANCHES))
+    else {
         return Ok(None);
     };
     // Other projects' memory has no place in the store, so it is looked at in a throwaway one.
@@ -223,16 +315,28 @@ pub fn near_match(binding: &Binding, settings: &Settings) -> Result<Option<NearM
     Store::create(&path)?;
     let remote = GitRemote::new(&path, &address, settings, false);
     let branches = remote.branches()?;
-    let ids: Vec<&str> = branches.iter().filter_map(|branch| branch.strip_prefix(PROJECT_BRANCHES)).collect();
+    let ids: Vec<&str> = branches
+        .iter()
+        .filter_map(|branch| branch.strip_prefix(PROJECT_BRANCHES))
+        .collect();
     if ids.is_empty() || ids.contains(&binding.project.as_str()) {
         return Ok(None);
     }
     remote.fetch(&[(PROJECT_BRANCHES, "refs/projects/".to_owned())])?;
-    let (store, own_root) = (Store::open(&path)?, binding.root_commit.as_deref().map(policy::root_file));
-    let name =
-        |id: &'_ str| id.rsplit_once('-').filter(|(_, hash)| hash.len() == 8).map_or(id, |(name, _)| name).to_owned();
+    let (store, own_root) = (
+        Store::open(&path)?,
+        binding.root_commit.as_deref().map(policy::root_file),
+    );
+    let name = |id: &'_ str| {
+        id.rsplit_once('-')
+            .filter(|(_, hash)| hash.len() == 8)
+            .map_or(id, |(name, _)| name)
+            .to_owned()
+    };
     let compare = |id: &str| {
-        let tree = store.read_tree(store.read_ref(&format!("refs/projects/{id}")).ok()??).ok()?;
+        let tree = store
+            .read_tree(store.read_ref(&format!("refs/projects/{id}")).ok()??)
+            .ok()?;
         let same_name = name(id) == name(&binding.project) && name(id) != "repo";
         Some(NearMatch {
             project: id.to_owned(),

@@ -10,21 +10,40 @@ use std::path::{Path, PathBuf};
 
 /// `example.com/acme` covers all of that owner's repositories, and `*` stands for any one part.
 pub fn matcher(pattern: &str) -> Result<GlobMatcher> {
-    let plain = git::url::normalise(pattern.trim()).trim_end_matches("/*").to_owned();
-    let glob =
-        GlobBuilder::new(&format!("{{{plain},{plain}/**}}")).literal_separator(true).case_insensitive(true).build();
-    glob.map(|glob| glob.compile_matcher())
-        .map_err(|error| Error::usage(format!("{pattern:?} is no pattern: {}", error.kind()), "write it as HOST/OWNER"))
+    let plain = git::url::normalise(pattern.trim())
+        .trim_end_matches("/*")
+        .to_owned();
+    let glob = GlobBuilder::new(&format!("{{{plain},{plain}/**}}"))
+        .literal_separator(true)
+        .case_insensitive(true)
+        .build();
+    glob.map(|glob| glob.compile_matcher()).map_err(|error| {
+        Error::usage(
+            format!("{pattern:?} is no pattern: {}", error.kind()),
+            "write it as HOST/OWNER",
+        )
+    })
 }
 
 /// How closely a default's patterns fit a project. `None` if they do not.
 pub fn fit_of(default: &DefaultRemote, origin: Option<&str>) -> Option<usize> {
-    let fits =
-        |pattern: &&String| origin.is_some_and(|origin| matcher(pattern).is_ok_and(|glob| glob.is_match(origin)));
-    default.patterns.iter().filter(fits).map(|pattern| pattern.replace('*', "").len()).max()
+    let fits = |pattern: &&String| {
+        origin.is_some_and(|origin| matcher(pattern).is_ok_and(|glob| glob.is_match(origin)))
+    };
+    default
+        .patterns
+        .iter()
+        .filter(fits)
+        .map(|pattern| pattern.replace('*', "").len())
+        .max()
 }
 
-pub fn branches_of(machine: &Machine, address: &str, settings: &Settings, unattended: bool) -> Result<Vec<String>> {
+pub fn branches_of(
+    machine: &Machine,
+    address: &str,
+    settings: &Settings,
+    unattended: bool,
+) -> Result<Vec<String>> {
     let _store_lock = crate::sync::enter_store(machine)?;
     Ok(GitRemote::new(&machine.store_path(), address, settings, unattended).branches()?)
 }
@@ -41,16 +60,26 @@ pub fn adopt(
     }
     let project = Project::discover(cwd)?;
     // A folder's name alone is too little to trust notes to.
-    if project.shared_id().is_none() || config.unlinked(&machine.claude.locate(&project.root, cwd).dir).is_some() {
+    if project.shared_id().is_none()
+        || config
+            .unlinked(&machine.claude.locate(&project.root, cwd).dir)
+            .is_some()
+    {
         return Ok(None);
     }
-    let (origin, defaults) = (project.origin(), config.defaults.iter().filter(|default| default.adopt));
+    let (origin, defaults) = (
+        project.origin(),
+        config.defaults.iter().filter(|default| default.adopt),
+    );
     let propose = |default: &DefaultRemote| {
         let binding = bind::propose(
             machine,
             config,
             &project,
-            &Request { remote: Some(default.remote.clone()), ..Request::default() },
+            &Request {
+                remote: Some(default.remote.clone()),
+                ..Request::default()
+            },
             cwd,
         )?;
         Ok::<_, Error>(Some(binding).filter(|binding| binding.remote_name.is_none()))
@@ -59,10 +88,20 @@ pub fn adopt(
         .clone()
         .filter_map(|default| Some((fit_of(default, origin.as_deref())?, default)))
         .max_by_key(|(fit, _)| *fit);
-    let (mut chosen, mut failure) = (best.map(|(_, default)| propose(default)).transpose()?.flatten(), None);
+    let (mut chosen, mut failure) = (
+        best.map(|(_, default)| propose(default))
+            .transpose()?
+            .flatten(),
+        None,
+    );
     for default in defaults.filter(|_| best.is_none()) {
-        match (propose(default)?, branches(&default.remote, &project.settings)) {
-            (Some(binding), Ok(held)) if held.contains(&binding.branch) => chosen = chosen.or(Some(binding)),
+        match (
+            propose(default)?,
+            branches(&default.remote, &project.settings),
+        ) {
+            (Some(binding), Ok(held)) if held.contains(&binding.branch) => {
+                chosen = chosen.or(Some(binding))
+            }
             (_, listed) => failure = failure.or(listed.err()),
         }
     }
@@ -85,7 +124,13 @@ pub fn projects_with_memory(machine: &Machine) -> Vec<Found> {
                 && Project::discover(folder)
                     .is_ok_and(|project| machine.claude.locate(&project.root, folder).dir == dir)
         };
-        Found { folder: folders.into_iter().map(|folder| crate::disk::real_path(&folder)).find(owns), dir }
+        Found {
+            folder: folders
+                .into_iter()
+                .map(|folder| crate::disk::real_path(&folder))
+                .find(owns),
+            dir,
+        }
     };
     machine.claude.memories().into_iter().map(trace).collect()
 }
@@ -99,16 +144,38 @@ pub fn missing_extras(
     branches: &dyn Fn(&str) -> Vec<String>,
 ) -> Vec<Binding> {
     let mut wanted = Vec::new();
-    for default in config.defaults.iter().filter(|default| !default.with.is_empty()) {
-        let has_agents = default.with.iter().any(|extra| matches!(extra, Extra::Agents | Extra::LocalAgents));
-        let held = if has_agents { branches(&default.remote) } else { Vec::new() };
-        let user = Binding { root: machine.claude.config_dir.clone(), project: "user".into(), ..Binding::default() };
-        let own_projects = projects
+    for default in config
+        .defaults
+        .iter()
+        .filter(|default| !default.with.is_empty())
+    {
+        let has_agents = default
+            .with
             .iter()
-            .filter(|project| project.kind == Kind::Project && project.remote.as_ref() == Some(&default.remote));
+            .any(|extra| matches!(extra, Extra::Agents | Extra::LocalAgents));
+        let held = if has_agents {
+            branches(&default.remote)
+        } else {
+            Vec::new()
+        };
+        let user = Binding {
+            root: machine.claude.config_dir.clone(),
+            project: "user".into(),
+            ..Binding::default()
+        };
+        let own_projects = projects.iter().filter(|project| {
+            project.kind == Kind::Project && project.remote.as_ref() == Some(&default.remote)
+        });
         let mut add = |owner: &Binding, kind, dir: PathBuf, branch: String, only: &[&str]| {
-            let (root, project, worktrees) = (owner.root.clone(), owner.project.clone(), owner.worktrees.clone());
-            let (key, only) = (bind::key_for(&dir, &branch), only.iter().map(|part| part.to_string()).collect());
+            let (root, project, worktrees) = (
+                owner.root.clone(),
+                owner.project.clone(),
+                owner.worktrees.clone(),
+            );
+            let (key, only) = (
+                bind::key_for(&dir, &branch),
+                only.iter().map(|part| part.to_string()).collect(),
+            );
             wanted.push(Binding {
                 key,
                 kind,
@@ -132,7 +199,10 @@ pub fn missing_extras(
                 let (root, id) = (&owner.root, &owner.project);
                 let (folder, prefix) = match extra {
                     Extra::Agents => (root.join("agent-memory"), "mem/agent/".to_owned()),
-                    Extra::LocalAgents => (root.join(".claude/agent-memory-local"), format!("mem/local-agent/{id}/")),
+                    Extra::LocalAgents => (
+                        root.join(".claude/agent-memory-local"),
+                        format!("mem/local-agent/{id}/"),
+                    ),
                     Extra::Instructions => {
                         add(
                             owner,
@@ -154,27 +224,53 @@ pub fn missing_extras(
                         continue;
                     }
                 };
-                for name in subagents(root, &folder, held.iter().filter_map(|branch| branch.strip_prefix(&prefix))) {
-                    add(owner, Kind::Subagent, folder.join(&name), format!("{prefix}{name}"), &[]);
+                for name in subagents(
+                    root,
+                    &folder,
+                    held.iter()
+                        .filter_map(|branch| branch.strip_prefix(&prefix)),
+                ) {
+                    add(
+                        owner,
+                        Kind::Subagent,
+                        folder.join(&name),
+                        format!("{prefix}{name}"),
+                        &[],
+                    );
                 }
             }
         }
     }
-    let mut taken: std::collections::HashSet<PathBuf> =
-        config.bindings.iter().map(|binding| binding.dir.clone()).collect();
-    wanted.retain(|binding| taken.insert(binding.dir.clone()) && config.unlinked(&binding.dir).is_none());
+    let mut taken: std::collections::HashSet<PathBuf> = config
+        .bindings
+        .iter()
+        .map(|binding| binding.dir.clone())
+        .collect();
+    wanted.retain(|binding| {
+        taken.insert(binding.dir.clone()) && config.unlinked(&binding.dir).is_none()
+    });
     wanted
 }
 
 /// A repository can ship a symlink there, which must not lead a sync to some other folder.
-fn subagents<'a>(root: &Path, folder: &Path, on_remote: impl Iterator<Item = &'a str>) -> Vec<String> {
+fn subagents<'a>(
+    root: &Path,
+    folder: &Path,
+    on_remote: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
     let here = std::fs::read_dir(folder)
         .into_iter()
         .flatten()
         .flatten()
         .filter(|entry| entry.path().is_dir())
         .filter_map(|entry| entry.file_name().into_string().ok());
-    let is_real = |name: &String| !folder.join(name).ancestors().take_while(|path| *path != root).any(Path::is_symlink);
+    let is_real = |name: &String| {
+        !folder
+            .join(name)
+            .ancestors()
+            .take_while(|path| *path != root)
+            .any(Path::is_symlink)
+    };
     here.chain(on_remote.map(str::to_owned))
         .filter(|name| git::is_branch_name(name) && !name.contains('/') && is_real(name))
         .collect()
@@ -188,5 +284,8 @@ pub fn bind_extras(
     branches: &dyn Fn(&str) -> Vec<String>,
 ) -> Result<Vec<Binding>> {
     let missing = missing_extras(machine, config, projects, branches);
-    missing.iter().try_for_each(|binding| bind::store(machine, binding)).map(|()| missing)
+    missing
+        .iter()
+        .try_for_each(|binding| bind::store(machine, binding))
+        .map(|()| missing)
 }

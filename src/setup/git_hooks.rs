@@ -16,17 +16,22 @@ const SHEBANG: &str = "#!/bin/sh\n";
 const CHAINED: &str = "before-git-mem";
 
 fn git_path(checkout: &Path, name: &str) -> Result<PathBuf> {
-    run(in_folder(checkout).args(["rev-parse", "--path-format=absolute", "--git-path", name])).map(PathBuf::from)
+    run(in_folder(checkout).args(["rev-parse", "--path-format=absolute", "--git-path", name]))
+        .map(PathBuf::from)
 }
 
 fn without_ours(text: &str) -> String {
-    let ours = text.split_once(OPEN).and_then(|(before, rest)| Some((before, rest.split_once(CLOSE)?.1)));
+    let ours = text
+        .split_once(OPEN)
+        .and_then(|(before, rest)| Some((before, rest.split_once(CLOSE)?.1)));
     ours.map_or(text.to_owned(), |(before, after)| [before, after].concat())
 }
 
 #[cfg(unix)]
 fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|found| std::os::unix::fs::PermissionsExt::mode(&found.permissions()) & 0o111 != 0)
+    file.metadata().is_ok_and(|found| {
+        std::os::unix::fs::PermissionsExt::mode(&found.permissions()) & 0o111 != 0
+    })
 }
 
 #[cfg(not(unix))]
@@ -36,15 +41,20 @@ fn is_executable(_: &Path) -> bool {
 
 /// The text of a hook that is a plain shell script of this repository's own.
 fn shell_script(file: &Path) -> Option<String> {
-    let text = fs::read_to_string(file).ok().filter(|_| !file.is_symlink() && is_executable(file))?;
+    let text = fs::read_to_string(file)
+        .ok()
+        .filter(|_| !file.is_symlink() && is_executable(file))?;
     let (first, _) = text.split_once('\n')?;
     let is_shell = first.starts_with("#!")
-        && first.split([' ', '/']).any(|word| ["sh", "bash", "dash", "zsh", "ksh"].contains(&word));
+        && first
+            .split([' ', '/'])
+            .any(|word| ["sh", "bash", "dash", "zsh", "ksh"].contains(&word));
     is_shell.then_some(text)
 }
 
 fn chained_path(hook: &Path) -> PathBuf {
-    hook.with_file_name(CHAINED).join(hook.file_name().unwrap_or_default())
+    hook.with_file_name(CHAINED)
+        .join(hook.file_name().unwrap_or_default())
 }
 
 /// Moves a hook one folder down or up. A relative link is made anew, to lead where it did.
@@ -75,7 +85,10 @@ pub fn is_installed(checkout: &Path) -> bool {
 pub fn install(checkout: &Path, program: &Path) -> Result<PathBuf> {
     let folder = git_path(checkout, "hooks")?;
     let home = quoted(&program.parent().unwrap_or(program).to_string_lossy());
-    let lines: String = SCRIPT.split_inclusive('\n').skip_while(|line| line.starts_with('#')).collect();
+    let lines: String = SCRIPT
+        .split_inclusive('\n')
+        .skip_while(|line| line.starts_with('#'))
+        .collect();
     for file in HOOKS.map(|name| folder.join(name)) {
         let (script, chained) = (shell_script(&file), chained_path(&file));
         if script.is_none() && file.symlink_metadata().is_ok() {
@@ -83,19 +96,34 @@ pub fn install(checkout: &Path, program: &Path) -> Result<PathBuf> {
         }
         let old = without_ours(script.as_deref().unwrap_or(SHEBANG));
         let (first, rest) = old.split_once('\n').unwrap_or_default();
-        let chain =
-            format!(r#"theirs="${{0%/*}}/{CHAINED}/${{0##*/}}"; [ ! -x "$theirs" ] || "$theirs" "$@" || exit"#) + "\n";
-        let chain = if chained.symlink_metadata().is_ok() { chain.as_str() } else { "" };
-        disk::replace(&file, format!("{first}\n{OPEN}GIT_MEM_BIN={home}\n{lines}{chain}{CLOSE}{rest}"))?;
+        let chain = format!(
+            r#"theirs="${{0%/*}}/{CHAINED}/${{0##*/}}"; [ ! -x "$theirs" ] || "$theirs" "$@" || exit"#
+        ) + "\n";
+        let chain = if chained.symlink_metadata().is_ok() {
+            chain.as_str()
+        } else {
+            ""
+        };
+        disk::replace(
+            &file,
+            format!("{first}\n{OPEN}GIT_MEM_BIN={home}\n{lines}{chain}{CLOSE}{rest}"),
+        )?;
         #[cfg(unix)]
         if !is_executable(&file) {
-            fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at(&file)?;
+            fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+                .at(&file)?;
         }
     }
-    let driver = format!("{} merge-file %O %A %B --name %P", quoted(&program.to_string_lossy()).replace('%', "%%"));
+    let driver = format!(
+        "{} merge-file %O %A %B --name %P",
+        quoted(&program.to_string_lossy()).replace('%', "%%")
+    );
     run(in_folder(checkout).args(["config", "merge.git-mem.driver", &driver]))?;
     // The attributes hold for every worktree, so one that shares a repository with code claims only the index.
-    let own = match (checkout.join(FORMAT_PATH).exists(), checkout.join(".git").is_dir()) {
+    let own = match (
+        checkout.join(FORMAT_PATH).exists(),
+        checkout.join(".git").is_dir(),
+    ) {
         (true, true) => "*.md merge=git-mem\n/.mem/recent merge=union\n",
         (true, false) => "/MEMORY.md merge=git-mem\n/.mem/recent merge=union\n",
         (false, _) => "",
@@ -118,8 +146,10 @@ fn set_attributes(checkout: &Path, ours: &str) -> Result<()> {
 pub fn uninstall(checkout: &Path) -> Result<()> {
     let folder = git_path(checkout, "hooks")?;
     for file in HOOKS.map(|name| folder.join(name)) {
-        let (Some(script), chained) = (shell_script(&file).filter(|script| script.contains(OPEN)), chained_path(&file))
-        else {
+        let (Some(script), chained) = (
+            shell_script(&file).filter(|script| script.contains(OPEN)),
+            chained_path(&file),
+        ) else {
             continue;
         };
         match without_ours(&script) {

@@ -18,14 +18,18 @@ pub struct Commit {
 impl Commit {
     /// The values of the message's `Key: value` lines.
     pub fn trailers<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        self.message.lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
+        self.message
+            .lines()
+            .filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
     }
 }
 
 impl Store {
     pub fn read_commit(&self, commit: Id) -> Result<Commit> {
         let found = self.repo.find_commit(oid(commit)).map_err(damaged)?;
-        let (author, text) = (found.author(), |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned());
+        let (author, text) = (found.author(), |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes).into_owned()
+        });
         Ok(Commit {
             id: commit,
             parents: found.parent_ids().map(id).collect(),
@@ -41,7 +45,10 @@ impl Store {
         let mut next = tip;
         std::iter::from_fn(move || {
             let commit = self.read_commit(next.take()?);
-            next = commit.as_ref().ok().and_then(|commit| commit.parents.first().copied());
+            next = commit
+                .as_ref()
+                .ok()
+                .and_then(|commit| commit.parents.first().copied());
             Some(commit)
         })
     }
@@ -55,14 +62,19 @@ impl Store {
         }
         // A branch that was merged in may have started before `old`.
         if found.iter().any(|commit| commit.parents.len() > 1) {
-            let earlier: HashSet<Id> = self.ancestors(old, None)?.into_iter().map(|commit| commit.id).collect();
+            let earlier: HashSet<Id> = self
+                .ancestors(old, None)?
+                .into_iter()
+                .map(|commit| commit.id)
+                .collect();
             found.retain(|commit| !earlier.contains(&commit.id));
         }
         Ok(Some(found))
     }
 
     fn ancestors(&self, tip: Id, stop: Option<Id>) -> Result<Vec<Commit>> {
-        let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), VecDeque::from([tip]));
+        let (mut found, mut seen, mut waiting) =
+            (Vec::new(), HashSet::new(), VecDeque::from([tip]));
         while let Some(next) = waiting.pop_front() {
             if Some(next) != stop && seen.insert(next) {
                 let commit = self.read_commit(next)?;
@@ -80,14 +92,26 @@ impl Store {
 
     /// Only the files that a commit changed, as they were and as they became.
     pub fn changes_in(&self, commit: &Commit) -> Result<[Tree; 2]> {
-        let old = commit.parents.first().map(|parent| self.tree(*parent)).transpose()?;
-        let diff = self.repo.diff_tree_to_tree(old.as_ref(), Some(&self.tree(commit.id)?), None).map_err(damaged)?;
+        let old = commit
+            .parents
+            .first()
+            .map(|parent| self.tree(*parent))
+            .transpose()?;
+        let diff = self
+            .repo
+            .diff_tree_to_tree(old.as_ref(), Some(&self.tree(commit.id)?), None)
+            .map_err(damaged)?;
         let mut trees = [Tree::new(), Tree::new()];
         for delta in diff.deltas() {
             for (tree, file) in trees.iter_mut().zip([delta.old_file(), delta.new_file()]) {
-                if let Some(path) = file.path_bytes().filter(|_| file.exists() && file.mode() != git2::FileMode::Commit)
+                if let Some(path) = file
+                    .path_bytes()
+                    .filter(|_| file.exists() && file.mode() != git2::FileMode::Commit)
                 {
-                    tree.insert(String::from_utf8_lossy(path).into_owned(), self.blob(id(file.id())));
+                    tree.insert(
+                        String::from_utf8_lossy(path).into_owned(),
+                        self.blob(id(file.id())),
+                    );
                 }
             }
         }
@@ -96,6 +120,10 @@ impl Store {
 
     /// The commit that a revision such as `1a2b3c4d` or `1a2b3c4d~2` names.
     pub fn find_revision(&self, revision: &str) -> Option<Id> {
-        self.repo.revparse_single(revision).and_then(|found| found.peel_to_commit()).ok().map(|commit| id(commit.id()))
+        self.repo
+            .revparse_single(revision)
+            .and_then(|found| found.peel_to_commit())
+            .ok()
+            .map(|commit| id(commit.id()))
     }
 }

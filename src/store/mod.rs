@@ -55,17 +55,28 @@ fn unwritten(error: git2::Error) -> Error {
 impl Store {
     /// Makes the store if there is none. It appears in one step, so a crash leaves no half of one.
     pub fn create(path: &Path) -> Result<()> {
-        let Some(folder) = path.parent().filter(|_| !path.exists()) else { return Ok(()) };
+        let Some(folder) = path.parent().filter(|_| !path.exists()) else {
+            return Ok(());
+        };
         disk::create_private_dir(folder)?;
         let draft = tempfile::tempdir_in(folder).at(folder)?;
         let mut options = git2::RepositoryInitOptions::new();
-        let repo =
-            Repository::init_opts(draft.path(), options.bare(true).external_template(false).initial_head("main"))
-                .map_err(unwritten)?;
+        let repo = Repository::init_opts(
+            draft.path(),
+            options
+                .bare(true)
+                .external_template(false)
+                .initial_head("main"),
+        )
+        .map_err(unwritten)?;
         // Only a purge may drop objects: the journal of a sync names some that no ref does.
-        repo.config().and_then(|mut config| config.set_str("gc.pruneExpire", "never")).map_err(unwritten)?;
+        repo.config()
+            .and_then(|mut config| config.set_str("gc.pruneExpire", "never"))
+            .map_err(unwritten)?;
         drop(repo);
-        std::fs::rename(draft.path(), path).or_else(|error| if path.exists() { Ok(()) } else { Err(error) }).at(path)
+        std::fs::rename(draft.path(), path)
+            .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })
+            .at(path)
     }
 
     pub fn open(path: &Path) -> Result<Store> {
@@ -79,7 +90,13 @@ impl Store {
                 Vec::new()
             })
         });
-        Ok(Store { repo, loader, unreadable, unflushed: RefCell::default(), known: RefCell::default() })
+        Ok(Store {
+            repo,
+            loader,
+            unreadable,
+            unflushed: RefCell::default(),
+            known: RefCell::default(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -88,25 +105,44 @@ impl Store {
 
     /// Fails if some content that was used could not be read.
     pub fn verify_reads(&self) -> Result<()> {
-        self.unreadable.borrow().as_ref().map_or(Ok(()), |error| Err(Error::Damaged(error.message().to_owned())))
+        self.unreadable.borrow().as_ref().map_or(Ok(()), |error| {
+            Err(Error::Damaged(error.message().to_owned()))
+        })
     }
 
     /// Refuses a file that is past the limit, without reading it.
     pub fn check_size(&self, path: &str, blob: &Blob) -> Result<()> {
-        let (size, _) = self.repo.odb().and_then(|objects| objects.read_header(oid(blob.id()))).map_err(damaged)?;
-        if size as u64 > MAX_FILE_BYTES { Err(Error::UnsafeTree(path.to_owned())) } else { Ok(()) }
+        let (size, _) = self
+            .repo
+            .odb()
+            .and_then(|objects| objects.read_header(oid(blob.id())))
+            .map_err(damaged)?;
+        if size as u64 > MAX_FILE_BYTES {
+            Err(Error::UnsafeTree(path.to_owned()))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn remember(&self, files: &Tree) {
-        self.known.borrow_mut().extend(files.values().map(|blob| (blob.id(), blob.clone())));
+        self.known
+            .borrow_mut()
+            .extend(files.values().map(|blob| (blob.id(), blob.clone())));
     }
 
     pub fn blob(&self, id: Id) -> Blob {
-        self.known.borrow_mut().entry(id).or_insert_with(|| Blob::stored(id, Rc::clone(&self.loader))).clone()
+        self.known
+            .borrow_mut()
+            .entry(id)
+            .or_insert_with(|| Blob::stored(id, Rc::clone(&self.loader)))
+            .clone()
     }
 
     fn tree(&self, commit_or_tree: Id) -> Result<git2::Tree<'_>> {
-        self.repo.find_object(oid(commit_or_tree), None).and_then(|object| object.peel_to_tree()).map_err(damaged)
+        self.repo
+            .find_object(oid(commit_or_tree), None)
+            .and_then(|object| object.peel_to_tree())
+            .map_err(damaged)
     }
 
     /// The files of a commit or a tree. Links, submodules and names that could leave a folder are refused.
@@ -118,8 +154,15 @@ impl Store {
 
     /// Only the files under one top folder of a commit.
     pub fn read_folder(&self, commit: Id, name: &str) -> Result<Tree> {
-        let (mut files, folder) = (Vec::new(), self.tree(commit)?.get_name(name).map(|entry| id(entry.id())));
-        folder.map_or(Ok(()), |folder| self.list(&self.tree(folder)?, &format!("{name}/"), &mut files, &mut 0))?;
+        let (mut files, folder) = (
+            Vec::new(),
+            self.tree(commit)?
+                .get_name(name)
+                .map(|entry| id(entry.id())),
+        );
+        folder.map_or(Ok(()), |folder| {
+            self.list(&self.tree(folder)?, &format!("{name}/"), &mut files, &mut 0)
+        })?;
         Ok(files.into_iter().collect())
     }
 
@@ -142,7 +185,9 @@ impl Store {
                 FOLDER_MODE if is_sound && prefix.matches('/').count() < MAX_DEPTH => {
                     self.list(&self.tree(id(entry.id()))?, &(path + "/"), files, entries)?
                 }
-                mode if is_sound && mode & !0o111 == FILE_MODE => files.push((path, self.blob(id(entry.id())))),
+                mode if is_sound && mode & !0o111 == FILE_MODE => {
+                    files.push((path, self.blob(id(entry.id()))))
+                }
                 _ => return Err(Error::UnsafeTree(path)),
             }
         }
@@ -150,24 +195,40 @@ impl Store {
     }
 
     fn write_object(&self, kind: ObjectType, content: &[u8]) -> Result<Id> {
-        let written = id(self.repo.odb().and_then(|objects| objects.write(kind, content)).map_err(unwritten)?);
+        let written = id(self
+            .repo
+            .odb()
+            .and_then(|objects| objects.write(kind, content))
+            .map_err(unwritten)?);
         self.note_written(written);
         Ok(written)
     }
 
     pub fn note_written(&self, object: Id) {
         let name = object.to_string();
-        self.unflushed.borrow_mut().push(self.path().join("objects").join(&name[..2]).join(&name[2..]));
+        self.unflushed.borrow_mut().push(
+            self.path()
+                .join("objects")
+                .join(&name[..2])
+                .join(&name[2..]),
+        );
     }
 
     pub fn write_blob(&self, blob: &Blob) -> Result<()> {
-        if blob.is_stored() { Ok(()) } else { self.write_object(ObjectType::Blob, blob.bytes()).map(drop) }
+        if blob.is_stored() {
+            Ok(())
+        } else {
+            self.write_object(ObjectType::Blob, blob.bytes()).map(drop)
+        }
     }
 
     /// Writes `files` as a tree. Only what differs from `like`, a commit or a tree, is written.
     pub fn write_tree(&self, files: &Tree, like: Option<Id>) -> Result<Id> {
         self.verify_reads()?;
-        let entries: Vec<(&str, &Blob)> = files.iter().map(|(path, blob)| (path.as_str(), blob)).collect();
+        let entries: Vec<(&str, &Blob)> = files
+            .iter()
+            .map(|(path, blob)| (path.as_str(), blob))
+            .collect();
         self.write_folder(&entries, like.map(|like| self.tree(like)).transpose()?)
     }
 
@@ -178,32 +239,56 @@ impl Store {
         for group in files.chunk_by(|a, b| a.0.contains('/') && folder_of(a.0) == folder_of(b.0)) {
             let (path, blob) = group[0];
             let name = path.split('/').next().unwrap_or(path);
-            let before =
-                old.as_ref().and_then(|old| old.get_name(name)).map(|entry| (entry.filemode(), id(entry.id())));
+            let before = old
+                .as_ref()
+                .and_then(|old| old.get_name(name))
+                .map(|entry| (entry.filemode(), id(entry.id())));
             let (mode, object) = if name == path {
                 if before.is_none_or(|(_, object)| object != blob.id()) {
                     self.write_blob(blob)?;
                 }
-                (before.map(|(mode, _)| mode).filter(|mode| *mode == FILE_MODE | 0o111).unwrap_or(FILE_MODE), blob.id())
+                (
+                    before
+                        .map(|(mode, _)| mode)
+                        .filter(|mode| *mode == FILE_MODE | 0o111)
+                        .unwrap_or(FILE_MODE),
+                    blob.id(),
+                )
             } else {
-                let inside: Vec<_> = group.iter().map(|(path, blob)| (&path[name.len() + 1..], *blob)).collect();
-                let old =
-                    before.filter(|(mode, _)| *mode == FOLDER_MODE).map(|(_, object)| self.tree(object)).transpose()?;
+                let inside: Vec<_> = group
+                    .iter()
+                    .map(|(path, blob)| (&path[name.len() + 1..], *blob))
+                    .collect();
+                let old = before
+                    .filter(|(mode, _)| *mode == FOLDER_MODE)
+                    .map(|(_, object)| self.tree(object))
+                    .transpose()?;
                 (FOLDER_MODE, self.write_folder(&inside, old)?)
             };
             content.extend_from_slice(format!("{mode:o} {name}\0").as_bytes());
             content.extend_from_slice(&object.0);
         }
-        match old.map(|old| id(old.id())).filter(|old| *old == Id::of_object("tree", &content)) {
+        match old
+            .map(|old| id(old.id()))
+            .filter(|old| *old == Id::of_object("tree", &content))
+        {
             Some(unchanged) => Ok(unchanged),
             None => self.write_object(ObjectType::Tree, &content),
         }
     }
 
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str, signers: &Signers) -> Result<Id> {
-        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let parents: String = parents
+            .iter()
+            .map(|parent| format!("parent {parent}\n"))
+            .collect();
         let line = |role: &str, person: &Person| {
-            format!("{role} {} <{}> {} +0000\n", person.name, person.email, signers.time.as_second().max(0))
+            format!(
+                "{role} {} <{}> {} +0000\n",
+                person.name,
+                person.email,
+                signers.time.as_second().max(0)
+            )
         };
         let content = format!(
             "tree {tree}\n{parents}{}{}\n{message}",
@@ -228,20 +313,31 @@ impl Store {
 
     pub fn set_ref(&self, name: &str, target: Id) -> Result<()> {
         if crate::git::peek_ref(self.path(), name) != Some(target) {
-            self.repo.reference(name, oid(target), true, "").map_err(unwritten)?;
+            self.repo
+                .reference(name, oid(target), true, "")
+                .map_err(unwritten)?;
             self.unflushed.borrow_mut().push(self.path().join(name));
         }
         Ok(())
     }
 
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Id)>> {
-        let found = self.repo.references_glob(&format!("{prefix}*")).map_err(damaged)?.flatten();
-        Ok(found.filter_map(|found| Some((found.name().ok()?.to_owned(), id(found.target()?)))).collect())
+        let found = self
+            .repo
+            .references_glob(&format!("{prefix}*"))
+            .map_err(damaged)?
+            .flatten();
+        Ok(found
+            .filter_map(|found| Some((found.name().ok()?.to_owned(), id(found.target()?))))
+            .collect())
     }
 
     pub fn delete_refs(&self, prefix: &str) -> Result<()> {
         let delete = |(name, _): &(String, Id)| {
-            self.repo.find_reference(name).and_then(|mut found| found.delete()).map_err(unwritten)
+            self.repo
+                .find_reference(name)
+                .and_then(|mut found| found.delete())
+                .map_err(unwritten)
         };
         self.refs_under(prefix)?.iter().try_for_each(delete)
     }

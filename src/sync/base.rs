@@ -9,9 +9,17 @@ use std::collections::{BTreeMap, HashSet};
 
 /// For each file, the part of it that the branch has held at some time. The rest is new.
 /// So what the branch has since deleted stays deleted, even from a copy that was written to.
-pub fn infer(store: &Store, tip: Id, local: &Tree, remote: &Tree, index_name: &str) -> Result<Tree> {
+pub fn infer(
+    store: &Store,
+    tip: Id,
+    local: &Tree,
+    remote: &Tree,
+    index_name: &str,
+) -> Result<Tree> {
     let mut base = local.clone();
-    let differing = changed(remote, local).into_iter().filter(|path| local.contains_key(*path));
+    let differing = changed(remote, local)
+        .into_iter()
+        .filter(|path| local.contains_key(*path));
     let mut past: BTreeMap<&str, Vec<Blob>> = differing.map(|path| (path, Vec::new())).collect();
     if past.is_empty() {
         return Ok(base);
@@ -21,18 +29,28 @@ pub fn infer(store: &Store, tip: Id, local: &Tree, remote: &Tree, index_name: &s
         // What was evicted or moved out in the sync that first sent it was never at its own path.
         let mut versions: Vec<(String, Blob)> = Vec::new();
         for record in archive::records(&written) {
-            let lines = record.line.iter().flat_map(|placed| placed.heading.iter().chain([&placed.line]));
+            let lines = record
+                .line
+                .iter()
+                .flat_map(|placed| placed.heading.iter().chain([&placed.line]));
             versions.extend(
-                lines.map(|line| (index_name.to_owned(), Blob::new(line.text.clone()))).chain(record.files.clone()),
+                lines
+                    .map(|line| (index_name.to_owned(), Blob::new(line.text.clone())))
+                    .chain(record.files.clone()),
             );
         }
         if past.contains_key(index_name) && written.contains_key(index_name) {
             versions.extend(
-                written.values().filter(|blob| is_moved_text(blob)).map(|blob| (index_name.to_owned(), blob.clone())),
+                written
+                    .values()
+                    .filter(|blob| is_moved_text(blob))
+                    .map(|blob| (index_name.to_owned(), blob.clone())),
             );
         }
         for (path, blob) in versions.into_iter().chain(written) {
-            past.get_mut(path.as_str()).into_iter().for_each(|known| known.push(blob.clone()));
+            past.get_mut(path.as_str())
+                .into_iter()
+                .for_each(|known| known.push(blob.clone()));
         }
         past.retain(|path, versions| versions.last() != local.get(*path));
         if past.is_empty() {
@@ -50,14 +68,25 @@ pub fn infer(store: &Store, tip: Id, local: &Tree, remote: &Tree, index_name: &s
 
 fn known_part(file: &Blob, versions: &[Blob]) -> Option<Blob> {
     let text = file.text().filter(|_| !versions.is_empty())?;
-    let mut unknown: HashSet<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let mut unknown: HashSet<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
     for version in versions {
-        version.lossy().lines().for_each(|line| _ = unknown.remove(line.trim()));
+        version
+            .lossy()
+            .lines()
+            .for_each(|line| _ = unknown.remove(line.trim()));
     }
-    let part: String = text.split_inclusive('\n').filter(|line| !unknown.contains(line.trim())).collect();
+    let part: String = text
+        .split_inclusive('\n')
+        .filter(|line| !unknown.contains(line.trim()))
+        .collect();
     // A shared heading or a fence alone does not make it a copy.
-    let says_something =
-        |block: &crate::memory::Block| block.level().is_none() && block.text.contains(char::is_alphanumeric);
+    let says_something = |block: &crate::memory::Block| {
+        block.level().is_none() && block.text.contains(char::is_alphanumeric)
+    };
     let is_copy = unknown.is_empty() || Document::parse(&part).blocks.iter().any(says_something);
     is_copy.then(|| Blob::new(part))
 }

@@ -41,20 +41,30 @@ pub(super) struct Round {
 
 impl Round {
     pub fn at(tip: Option<Id>) -> Round {
-        Round { base: tip, remote: tip, ..Round::default() }
+        Round {
+            base: tip,
+            remote: tip,
+            ..Round::default()
+        }
     }
 }
 
 pub fn run(mut open: Vec<&mut Session>, remote: Option<&dyn Transport>) {
-    let Some(remote) = remote else { return open.into_iter().for_each(|session| session.finish(None)) };
+    let Some(remote) = remote else {
+        return open.into_iter().for_each(|session| session.finish(None));
+    };
     let mut fetches = open.iter_mut().any(|session| !session.can_push_at_once());
     for attempt in 1..=ATTEMPTS {
         if fetches {
             open.retain_mut(|session| session.go_on(Session::save).is_some());
-            let branches: Vec<_> =
-                open.iter().map(|session| (session.binding.branch.as_str(), session.fetched_ref())).collect();
+            let branches: Vec<_> = open
+                .iter()
+                .map(|session| (session.binding.branch.as_str(), session.fetched_ref()))
+                .collect();
             if let Some(Err(error)) = (!open.is_empty()).then(|| remote.fetch(&branches)) {
-                return open.into_iter().for_each(|session| session.finish(Some(error.clone().into())));
+                return open
+                    .into_iter()
+                    .for_each(|session| session.finish(Some(error.clone().into())));
             }
             step("after the fetch");
             open.retain_mut(|session| session.go_on(Session::adopt_fetched).is_some());
@@ -73,15 +83,25 @@ pub fn run(mut open: Vec<&mut Session>, remote: Option<&dyn Transport>) {
         let mut results = match (!open.is_empty()).then(|| remote.push(&pushes)) {
             None => return,
             Some(Ok(results)) => results.into_iter(),
-            Some(Err(error)) => return open.into_iter().for_each(|session| session.finish(Some(error.clone().into()))),
+            Some(Err(error)) => {
+                return open
+                    .into_iter()
+                    .for_each(|session| session.finish(Some(error.clone().into())));
+            }
         };
         step("after the push");
-        open.retain_mut(|session| results.next().is_some_and(|result| session.must_retry(result, attempt == ATTEMPTS)));
+        open.retain_mut(|session| {
+            results
+                .next()
+                .is_some_and(|result| session.must_retry(result, attempt == ATTEMPTS))
+        });
         if open.is_empty() {
             return;
         }
         if fetches {
-            pause(Duration::from_millis(RandomState::new().hash_one(attempt) % (40 * attempt.min(12))));
+            pause(Duration::from_millis(
+                RandomState::new().hash_one(attempt) % (40 * attempt.min(12)),
+            ));
         }
         fetches = true;
     }
@@ -106,19 +126,25 @@ impl Session<'_> {
     }
 
     fn sends(&self) -> bool {
-        self.binding.kind != Kind::Team && self.options.reach == Reach::SendAndReceive && self.is_writer()
+        self.binding.kind != Kind::Team
+            && self.options.reach == Reach::SendAndReceive
+            && self.is_writer()
     }
 
     /// With local changes the tip last seen is assumed, so that the usual sync costs one connection.
     fn can_push_at_once(&mut self) -> bool {
         let knows_tip = self.state.tip.is_some() && self.state.unconfirmed.is_empty();
         let would_ask = |plan: &Plan, session: &Session| {
-            !plan.moved.is_empty() && session.options.approve_eviction.is_some() && !session.state.has_evicted
+            !plan.moved.is_empty()
+                && session.options.approve_eviction.is_some()
+                && !session.state.has_evicted
         };
         self.sends()
             && knows_tip
             && self.snapshot.is_some()
-            && self.plan().is_ok_and(|plan| plan.publish != plan.remote && !would_ask(&plan, self))
+            && self
+                .plan()
+                .is_ok_and(|plan| plan.publish != plan.remote && !would_ask(&plan, self))
     }
 
     fn adopt_fetched(&mut self) -> Result<()> {
@@ -147,17 +173,31 @@ impl Session<'_> {
         self.validate(&remote)?;
         match news {
             Some(commits) => {
-                let landed = commits.iter().find(|commit| self.state.unconfirmed.contains(&commit.id));
+                let landed = commits
+                    .iter()
+                    .find(|commit| self.state.unconfirmed.contains(&commit.id));
                 self.round.base = landed.map(|commit| commit.id).or(self.round.base);
-                for commit in
-                    commits.iter().rev().filter(|commit| self.binding.kind == Kind::Team && commit.parents.len() == 1)
+                for commit in commits
+                    .iter()
+                    .rev()
+                    .filter(|commit| self.binding.kind == Kind::Team && commit.parents.len() == 1)
                 {
-                    let paths = store.changes_in(commit)?.into_iter().flat_map(Tree::into_keys);
-                    self.report.authors.extend(paths.map(|path| (path, commit.author.clone())));
+                    let paths = store
+                        .changes_in(commit)?
+                        .into_iter()
+                        .flat_map(Tree::into_keys);
+                    self.report
+                        .authors
+                        .extend(paths.map(|path| (path, commit.author.clone())));
                 }
             }
             None if self.options.accept_rewrite => self.note_removals(&remote)?,
-            None => return Err(Error::Rewritten { branch: self.binding.branch.clone(), deleted: fetched.is_none() }),
+            None => {
+                return Err(Error::Rewritten {
+                    branch: self.binding.branch.clone(),
+                    deleted: fetched.is_none(),
+                });
+            }
         }
         (self.round.remote, self.round.plan, self.round.standstills) = (fetched, None, 0);
         Ok(())
@@ -166,19 +206,24 @@ impl Session<'_> {
     fn validate(&self, remote: &Memory) -> Result<()> {
         let (store, known) = (self.store()?, self.memory_at(self.round.remote)?);
         for (old, new) in [(&known.meta, &remote.meta), (&known.files, &remote.files)] {
-            changed(old, new)
-                .into_iter()
-                .try_for_each(|path| new.get(path).map_or(Ok(()), |blob| store.check_size(path, blob)))?;
+            changed(old, new).into_iter().try_for_each(|path| {
+                new.get(path)
+                    .map_or(Ok(()), |blob| store.check_size(path, blob))
+            })?;
         }
         if let Some(path) = remote.files.keys().nth(MAX_FILES) {
             return Err(Error::TooManyFiles(path.clone()));
         }
         Policy::read(&remote.meta)?;
         let is_notes = || {
-            remote.files.contains_key(INDEX) || remote.whole().keys().all(|path| is_hidden(path) || is_markdown(path))
+            remote.files.contains_key(INDEX)
+                || remote
+                    .whole()
+                    .keys()
+                    .all(|path| is_hidden(path) || is_markdown(path))
         };
-        let is_other_kind =
-            *remote != Memory::default() && remote.meta.contains_key(TEAM_PATH) != (self.binding.kind == Kind::Team);
+        let is_other_kind = *remote != Memory::default()
+            && remote.meta.contains_key(TEAM_PATH) != (self.binding.kind == Kind::Team);
         if is_other_kind
             || !remote.meta.contains_key(FORMAT_PATH)
                 && (self.binding.remote_name.is_some() && !remote.files.is_empty() || !is_notes())
@@ -190,9 +235,15 @@ impl Session<'_> {
 
     fn note_removals(&mut self, remote: &Memory) -> Result<()> {
         let base = self.memory_at(self.round.base)?;
-        let archived = archive::records_not_in(&base.meta, &remote.meta).into_iter().map(|record| record.path);
-        let removed =
-            base.files.keys().cloned().chain(archived).filter(|path| !remote.files.contains_key(path) && path != INDEX);
+        let archived = archive::records_not_in(&base.meta, &remote.meta)
+            .into_iter()
+            .map(|record| record.path);
+        let removed = base
+            .files
+            .keys()
+            .cloned()
+            .chain(archived)
+            .filter(|path| !remote.files.contains_key(path) && path != INDEX);
         self.state.removed_by_rewrite.extend(removed);
         Ok(())
     }
@@ -205,7 +256,13 @@ impl Session<'_> {
         let (store, remote) = (self.store()?, self.memory_at(self.round.remote)?);
         let base = match (self.round.base, self.round.remote) {
             (None, Some(tip)) => Memory {
-                files: base::infer(&store, tip, &local.files, &remote.files, &Policy::read(&remote.meta)?.index)?,
+                files: base::infer(
+                    &store,
+                    tip,
+                    &local.files,
+                    &remote.files,
+                    &Policy::read(&remote.meta)?.index,
+                )?,
                 meta: Tree::new(),
             },
             (base, tip) if base == tip => remote.clone(),
@@ -213,9 +270,13 @@ impl Session<'_> {
         };
         if self.round.base.is_none() {
             let purged = Policy::read(&remote.meta)?.purged;
-            self.state
-                .removed_by_rewrite
-                .extend(local.files.keys().filter(|path| purged.contains(&short_hash(path))).cloned());
+            self.state.removed_by_rewrite.extend(
+                local
+                    .files
+                    .keys()
+                    .filter(|path| purged.contains(&short_hash(path)))
+                    .cloned(),
+            );
         }
         self.round.local = Some(local.clone());
         let (published, ever_deleted) = (remote.files.clone(), OnceCell::<BTreeSet<String>>::new());
@@ -232,7 +293,10 @@ impl Session<'_> {
             held_deletions: (!self.options.allow_deletes).then_some(&self.state.held_deletions),
             removed_by_rewrite: &self.state.removed_by_rewrite,
             was_deleted: &|path| {
-                published.contains_key(path) || ever_deleted.get_or_init(|| history().collect()).contains(path)
+                published.contains_key(path)
+                    || ever_deleted
+                        .get_or_init(|| history().collect())
+                        .contains(path)
             },
             // Text must not move out to a file that the binding would not sync.
             may_evict: self.round.may_evict != Some(false) && self.binding.covers("notes.md"),
@@ -256,26 +320,46 @@ impl Session<'_> {
     /// here on an interrupted sync is finished by the next one, with or without the remote.
     fn journal(&mut self) -> Result<Rc<Plan>> {
         let mut plan = self.plan()?;
-        let is_first_eviction = !plan.moved.is_empty() && !self.state.has_evicted && self.round.may_evict.is_none();
-        if let Some(approve) = self.options.approve_eviction.filter(|_| is_first_eviction && self.is_writer()) {
+        let is_first_eviction =
+            !plan.moved.is_empty() && !self.state.has_evicted && self.round.may_evict.is_none();
+        if let Some(approve) = self
+            .options
+            .approve_eviction
+            .filter(|_| is_first_eviction && self.is_writer())
+        {
             (self.round.may_evict, self.round.plan) = (Some(approve(&plan.moved)?), None);
             plan = self.plan()?;
         }
         if !std::mem::replace(&mut self.round.is_journaled, true) {
             let old = self.snapshot()?;
-            let new = Snapshot { actual: old.actual, local: plan.local.clone() };
+            let new = Snapshot {
+                actual: old.actual,
+                local: plan.local.clone(),
+            };
             self.record(&new, &old.local, "Sync")?;
-            if self.round.local.as_ref().is_some_and(|local| local.files != plan.local.files) {
+            if self
+                .round
+                .local
+                .as_ref()
+                .is_some_and(|local| local.files != plan.local.files)
+            {
                 self.note_change();
             }
             self.snapshot = Some(new);
             if self.state.tip != self.round.remote {
                 self.state.unconfirmed.clear();
             }
-            let held = |kind| plan.held.iter().filter(|held| held.kind == kind).map(|held| held.path.clone()).collect();
+            let held = |kind| {
+                plan.held
+                    .iter()
+                    .filter(|held| held.kind == kind)
+                    .map(|held| held.path.clone())
+                    .collect()
+            };
             (self.state.held_deletions, self.state.removed_by_rewrite) =
                 (held(Hold::Deletion), held(Hold::RemovedByRewrite));
-            (self.state.tip, self.state.team, self.state.settled) = (self.round.remote, plan.policy.team.clone(), None);
+            (self.state.tip, self.state.team, self.state.settled) =
+                (self.round.remote, plan.policy.team.clone(), None);
             self.state.has_evicted |= !plan.moved.is_empty();
         }
         Ok(plan)
@@ -289,7 +373,9 @@ impl Session<'_> {
             &self.binding,
             self.machine,
         );
-        let tree = self.store()?.write_tree(&plan.publish.whole(), self.state.local)?;
+        let tree = self
+            .store()?
+            .write_tree(&plan.publish.whole(), self.state.local)?;
         self.publishable_commit(tree, self.round.remote.as_slice(), &text, &self.signers())
     }
 
@@ -306,12 +392,18 @@ impl Session<'_> {
         self.state.unconfirmed.push(commit);
         self.save()?;
         step("before the push");
-        Ok(Some(Push { commit, branch: self.binding.branch.clone(), lease: self.round.remote }))
+        Ok(Some(Push {
+            commit,
+            branch: self.binding.branch.clone(),
+            lease: self.round.remote,
+        }))
     }
 
     fn must_retry(&mut self, result: Pushed, is_last_attempt: bool) -> bool {
         let commit = self.round.pushing.take();
-        self.state.unconfirmed.retain(|pushed| Some(*pushed) != commit);
+        self.state
+            .unconfirmed
+            .retain(|pushed| Some(*pushed) != commit);
         match result {
             Pushed::Landed => {
                 self.state.unconfirmed.clear();
@@ -320,8 +412,12 @@ impl Session<'_> {
                 let _ = commit.map(|commit| self.store()?.set_ref(&self.fetched_ref(), commit));
                 self.finish(None);
             }
-            Pushed::Raced(_) if !is_last_attempt && self.round.standstills < STANDSTILLS => return true,
-            Pushed::Raced(words) | Pushed::Rejected(words) => self.finish(Some(RemoteError::Rejected(words).into())),
+            Pushed::Raced(_) if !is_last_attempt && self.round.standstills < STANDSTILLS => {
+                return true;
+            }
+            Pushed::Raced(words) | Pushed::Rejected(words) => {
+                self.finish(Some(RemoteError::Rejected(words).into()))
+            }
         }
         false
     }
@@ -330,29 +426,45 @@ impl Session<'_> {
     fn finish(&mut self, error: Option<Error>) {
         let is_store_at_fault = || !upkeep::is_sound(&self.machine.store_path());
         let error = match error {
-            Some(Error::Remote(RemoteError::Other(words) | RemoteError::Rejected(words))) if is_store_at_fault() => {
+            Some(Error::Remote(RemoteError::Other(words) | RemoteError::Rejected(words)))
+                if is_store_at_fault() =>
+            {
                 Some(Error::Damaged(words))
             }
-            Some(Error::Remote(RemoteError::Unreachable(words))) if words.contains("object") && is_store_at_fault() => {
+            Some(Error::Remote(RemoteError::Unreachable(words)))
+                if words.contains("object") && is_store_at_fault() =>
+            {
                 Some(Error::Damaged(words))
             }
             error => error,
         };
         match error {
-            Some(error @ (Error::Damaged(_) | Error::Cancelled | Error::StoreWrite(_) | Error::Io { .. })) => {
-                self.report.error = Some(error)
-            }
+            Some(
+                error @ (Error::Damaged(_)
+                | Error::Cancelled
+                | Error::StoreWrite(_)
+                | Error::Io { .. }),
+            ) => self.report.error = Some(error),
             error => {
                 self.report.error = error;
                 self.go_on(Session::conclude);
             }
         }
-        self.options.progress.into_iter().for_each(|progress| progress());
+        self.options
+            .progress
+            .into_iter()
+            .for_each(|progress| progress());
     }
 
     fn conclude(&mut self) -> Result<()> {
-        if let Some(settled) = self.state.settled.as_mut().filter(|_| self.snapshot.is_none()) {
-            (self.report.held, self.report.disagreements) = (settled.held.clone(), settled.disagreements);
+        if let Some(settled) = self
+            .state
+            .settled
+            .as_mut()
+            .filter(|_| self.snapshot.is_none())
+        {
+            (self.report.held, self.report.disagreements) =
+                (settled.held.clone(), settled.disagreements);
             settled.times = self.listing.times;
             return self.save();
         }
@@ -362,16 +474,20 @@ impl Session<'_> {
             self.report.commit = self.state.tip;
         }
         let would_send = self.options.dry_run && !plan.is_team && self.report.error.is_none();
-        self.report.describe(&plan, self.report.commit.is_some() || would_send);
-        self.report.held.extend(self.listing.skipped.iter().cloned());
-        self.report.received.retain(|change| !self.listing.is_skipped(&change.path));
+        self.report
+            .describe(&plan, self.report.commit.is_some() || would_send);
+        self.report
+            .held
+            .extend(self.listing.skipped.iter().cloned());
+        self.report
+            .received
+            .retain(|change| !self.listing.is_skipped(&change.path));
         step("before the write-back");
         self.deliver()?;
         let is_sent = self.report.commit.is_some() || plan.publish == plan.remote;
-        let is_quiet = self
-            .snapshot
-            .as_ref()
-            .is_some_and(|now| now.local == plan.local && changed(&now.actual.files, &now.local.files).is_empty());
+        let is_quiet = self.snapshot.as_ref().is_some_and(|now| {
+            now.local == plan.local && changed(&now.actual.files, &now.local.files).is_empty()
+        });
         if is_sent && is_quiet && self.round.may_evict != Some(false) {
             let (content, times) = (self.listing.content_hash(&self.binding), self.listing.times);
             self.state.settled = Some(Settled {

@@ -37,8 +37,18 @@ pub struct Held {
 }
 
 impl Held {
-    pub fn new(kind: Hold, path: &str, reason: impl Into<String>, remedy: impl Into<String>) -> Held {
-        Held { kind, path: path.to_owned(), reason: reason.into(), remedy: remedy.into() }
+    pub fn new(
+        kind: Hold,
+        path: &str,
+        reason: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Held {
+        Held {
+            kind,
+            path: path.to_owned(),
+            reason: reason.into(),
+            remedy: remedy.into(),
+        }
     }
 }
 
@@ -54,9 +64,18 @@ pub struct Holds<'a> {
 
 impl<'a> Holds<'a> {
     pub fn new(private: &'a GlobSet, merged: &Memory) -> Holds<'a> {
-        let own = merged.files.keys().filter(|path| !private.is_empty() && private.is_match(path));
+        let own = merged
+            .files
+            .keys()
+            .filter(|path| !private.is_empty() && private.is_match(path));
         let names = own.map(|path| file_name(path).to_owned()).collect();
-        Holds { private, paths: BTreeSet::new(), names, held: Vec::new(), warnings: Vec::new() }
+        Holds {
+            private,
+            paths: BTreeSet::new(),
+            names,
+            held: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub fn has_file(&self, path: &str) -> bool {
@@ -69,7 +88,10 @@ impl<'a> Holds<'a> {
     }
 
     pub fn has_record(&self, record: &Record) -> bool {
-        let mut names = record.line.iter().flat_map(|placed| index::named_by(&placed.line));
+        let mut names = record
+            .line
+            .iter()
+            .flat_map(|placed| index::named_by(&placed.line));
         self.has_file(&record.path)
             || record.files.iter().any(|(path, _)| self.has_file(path))
             || names.any(|name| self.has_name(&name))
@@ -83,29 +105,47 @@ impl<'a> Holds<'a> {
     /// Runs the pre-commit hook's checks on what would be sent. A fault that the branch has already is no reason.
     pub fn check_outgoing(&mut self, merged: &Memory, remote: &Memory, policy: &Policy) {
         for path in changed(&remote.files, &merged.files) {
-            if let Some(blob) = merged.files.get(path).filter(|_| !self.private.is_match(path)) {
+            if let Some(blob) = merged
+                .files
+                .get(path)
+                .filter(|_| !self.private.is_match(path))
+            {
                 self.check_file(path, blob, remote.files.get(path), policy);
             }
         }
         for record in archive::records_not_in(&merged.meta, &remote.meta) {
             // Text that only moves to the archive is on the branch already.
-            let published = [&record.path, &policy.index].into_iter().chain(record.files.iter().map(|(path, _)| path));
-            let published: String = published.filter_map(|path| remote.files.get(path)).map(Blob::lossy).collect();
+            let published = [&record.path, &policy.index]
+                .into_iter()
+                .chain(record.files.iter().map(|(path, _)| path));
+            let published: String = published
+                .filter_map(|path| remote.files.get(path))
+                .map(Blob::lossy)
+                .collect();
             if !self.has_record(&record) {
                 let text = Blob::new(format!("{}\n{}\n", record.text(), record.reason));
                 let known = self.held.len();
                 self.check_file(&record.path, &text, Some(&Blob::new(published)), policy);
                 for held in &mut self.held[known..] {
-                    held.reason =
-                        format!("archived, with a fault ({})", held.reason.split_once(": ").unwrap_or_default().1);
-                    held.remedy = format!("run `git mem restore {}` and {}", quoted(&record.path), held.remedy);
+                    held.reason = format!(
+                        "archived, with a fault ({})",
+                        held.reason.split_once(": ").unwrap_or_default().1
+                    );
+                    held.remedy = format!(
+                        "run `git mem restore {}` and {}",
+                        quoted(&record.path),
+                        held.remedy
+                    );
                 }
             }
         }
         if !self.held.is_empty() {
             // Or the other machines would lose the file under its old name, and not get the new.
-            let sources = renames(&remote.files, &merged.files).into_iter().filter(|(_, new)| self.paths.contains(new));
-            self.paths.extend(sources.map(|(old, _)| old).collect::<Vec<_>>());
+            let sources = renames(&remote.files, &merged.files)
+                .into_iter()
+                .filter(|(_, new)| self.paths.contains(new));
+            self.paths
+                .extend(sources.map(|(old, _)| old).collect::<Vec<_>>());
         }
     }
 
@@ -120,21 +160,47 @@ impl<'a> Holds<'a> {
                 }
                 _ => continue,
             };
-            let is_same = |old: &Finding| old.remedy == finding.remedy && !old.message.contains("name");
-            if !published.is_some_and(|old| check::check_text(path, old, policy).iter().any(is_same)) {
-                self.add(Held::new(kind, path, format!("line {}: {}", finding.line, finding.message), finding.remedy));
+            let is_same =
+                |old: &Finding| old.remedy == finding.remedy && !old.message.contains("name");
+            if !published
+                .is_some_and(|old| check::check_text(path, old, policy).iter().any(is_same))
+            {
+                self.add(Held::new(
+                    kind,
+                    path,
+                    format!("line {}: {}", finding.line, finding.message),
+                    finding.remedy,
+                ));
             }
         }
     }
 
     pub fn hold_deletion(&mut self, path: &str, was_emptied: bool) {
-        let remedy = "`git mem restore --held` undoes that, and `git mem sync --allow-deletes` sends it";
-        self.add(Held::new(Hold::Deletion, path, if was_emptied { "emptied here" } else { "deleted here" }, remedy));
+        let remedy =
+            "`git mem restore --held` undoes that, and `git mem sync --allow-deletes` sends it";
+        self.add(Held::new(
+            Hold::Deletion,
+            path,
+            if was_emptied {
+                "emptied here"
+            } else {
+                "deleted here"
+            },
+            remedy,
+        ));
     }
 
     pub fn hold_removed_by_rewrite(&mut self, path: &str) {
-        let remedy = format!("delete it, or send it with `git mem private --remove {}`", quoted(path));
-        self.add(Held::new(Hold::RemovedByRewrite, path, "a rewrite of the branch removed it", remedy));
+        let remedy = format!(
+            "delete it, or send it with `git mem private --remove {}`",
+            quoted(path)
+        );
+        self.add(Held::new(
+            Hold::RemovedByRewrite,
+            path,
+            "a rewrite of the branch removed it",
+            remedy,
+        ));
     }
 }
 
@@ -147,39 +213,75 @@ pub fn suspect_deletions(
 ) -> BTreeSet<String> {
     let is_blank = |blob: &Blob| blob.bytes().trim_ascii().is_empty();
     let paths = changed(&base.files, &local.files);
-    let known = || paths.iter().copied().filter(|path| *path != index_name && base.files.contains_key(*path));
-    let emptied = known().filter(|path| local.files.get(*path).is_some_and(is_blank) && !is_blank(&base.files[*path]));
+    let known = || {
+        paths
+            .iter()
+            .copied()
+            .filter(|path| *path != index_name && base.files.contains_key(*path))
+    };
+    let emptied = known().filter(|path| {
+        local.files.get(*path).is_some_and(is_blank) && !is_blank(&base.files[*path])
+    });
     let mut suspect: BTreeSet<String> = emptied.map(str::to_owned).collect();
-    let mut deleted: BTreeSet<String> =
-        known().filter(|path| !local.files.contains_key(*path)).map(str::to_owned).collect();
+    let mut deleted: BTreeSet<String> = known()
+        .filter(|path| !local.files.contains_key(*path))
+        .map(str::to_owned)
+        .collect();
     let evicted = archive::records_not_in(&local.meta, &base.meta);
     if !deleted.is_empty() {
-        evicted.iter().flat_map(|record| &record.files).for_each(|(path, _)| _ = deleted.remove(path));
-        renames(&base.files, &local.files).keys().for_each(|path| _ = deleted.remove(path));
+        evicted
+            .iter()
+            .flat_map(|record| &record.files)
+            .for_each(|(path, _)| _ = deleted.remove(path));
+        renames(&base.files, &local.files)
+            .keys()
+            .for_each(|path| _ = deleted.remove(path));
     }
     let topics = || entry::topics(&base.files, index_name).map(|(path, _)| path);
-    let is_wipe = deleted.len() >= 3 && topics().count() >= 3 && topics().all(|path| deleted.contains(path));
+    let is_wipe =
+        deleted.len() >= 3 && topics().count() >= 3 && topics().all(|path| deleted.contains(path));
     suspect.extend(
-        deleted.iter().filter(|path| is_wipe || deleted.len() >= MANY_DELETIONS || already.contains(*path)).cloned(),
+        deleted
+            .iter()
+            .filter(|path| is_wipe || deleted.len() >= MANY_DELETIONS || already.contains(*path))
+            .cloned(),
     );
 
     if paths.contains(&index_name) {
-        let [before, now] = [base, local].map(|memory| Document::view(memory.files.get(index_name)));
+        let [before, now] =
+            [base, local].map(|memory| Document::view(memory.files.get(index_name)));
         let said = |index: &Document| {
-            let is_content =
-                |block: &&crate::memory::Block| block.level().is_none() && block.path() != Some(&team_index::path());
-            index.blocks.iter().filter(is_content).map(|block| block.key()).collect::<BTreeSet<_>>()
+            let is_content = |block: &&crate::memory::Block| {
+                block.level().is_none() && block.path() != Some(&team_index::path())
+            };
+            index
+                .blocks
+                .iter()
+                .filter(is_content)
+                .map(|block| block.key())
+                .collect::<BTreeSet<_>>()
         };
         let (old, new) = (
-            &said(&before) - &evicted.iter().filter_map(|record| Some(record.line.as_ref()?.line.key())).collect(),
+            &said(&before)
+                - &evicted
+                    .iter()
+                    .filter_map(|record| Some(record.line.as_ref()?.line.key()))
+                    .collect(),
             said(&now),
         );
         let topics_remain = || topics().any(|path| local.files.contains_key(path));
-        let has_notes =
-            || before.blocks.iter().filter(|block| block.level().is_none() && block.link.is_none()).count() >= 3;
+        let has_notes = || {
+            before
+                .blocks
+                .iter()
+                .filter(|block| block.level().is_none() && block.link.is_none())
+                .count()
+                >= 3
+        };
         let was_emptied = new.is_empty() && !old.is_empty() && (topics_remain() || has_notes());
         // Once held, it stays held until most of its lines are back.
-        let is_still_bare = already.contains(index_name) && old.intersection(&new).count() * 2 <= old.len();
+        let is_still_bare =
+            already.contains(index_name) && old.intersection(&new).count() * 2 <= old.len();
         if (was_emptied || is_wipe || is_still_bare) && !old.is_subset(&new) {
             suspect.insert(index_name.to_owned());
         }

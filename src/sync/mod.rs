@@ -97,14 +97,22 @@ pub fn sync_with(
     before_plan: &dyn Fn(&mut Session) -> Result<()>,
 ) -> Vec<Report> {
     let mut reports = run(machine, bindings, options, before_plan);
-    let damaged: Vec<usize> =
-        (0..reports.len()).filter(|at| matches!(reports[*at].error, Some(Error::Damaged(_)))).collect();
+    let damaged: Vec<usize> = (0..reports.len())
+        .filter(|at| matches!(reports[*at].error, Some(Error::Damaged(_))))
+        .collect();
     if !damaged.is_empty() && !options.dry_run {
         match rebuild::set_aside_if_damaged(machine, bindings) {
             Ok(aside) => {
                 let again: Vec<Binding> = damaged.iter().map(|at| bindings[*at].clone()).collect();
-                for (at, report) in damaged.into_iter().zip(run(machine, &again, options, before_plan)) {
-                    reports[at] = Report { damaged_store: aside.clone(), ..report };
+                for (at, report) in
+                    damaged
+                        .into_iter()
+                        .zip(run(machine, &again, options, before_plan))
+                {
+                    reports[at] = Report {
+                        damaged_store: aside.clone(),
+                        ..report
+                    };
                 }
             }
             Err(error) => reports[damaged[0]].error = Some(error),
@@ -124,33 +132,57 @@ fn run(
     let mut order: Vec<usize> = (0..bindings.len()).collect();
     order.sort_by_key(|at| &bindings[*at].key);
     let open = |at: usize| {
-        store_lock.as_ref().map_err(|error| Error::StoreWrite(error.to_string()))?;
-        let is_spared =
-            options.spares_refused_logins && outcome::Outcome::load(machine, &bindings[at].key).login_refused;
+        store_lock
+            .as_ref()
+            .map_err(|error| Error::StoreWrite(error.to_string()))?;
+        let is_spared = options.spares_refused_logins
+            && outcome::Outcome::load(machine, &bindings[at].key).login_refused;
         let mut session = Session::open(
             machine,
             &bindings[at],
-            if is_spared { Options { reach: Reach::Local, ..options } } else { options },
+            if is_spared {
+                Options {
+                    reach: Reach::Local,
+                    ..options
+                }
+            } else {
+                options
+            },
         )?;
         before_plan(&mut session).map(|()| session)
     };
     let tick = |_: &_| options.progress.into_iter().for_each(|progress| progress());
-    let mut opened: Vec<(usize, Result<Session>)> = order.into_iter().map(|at| (at, open(at))).inspect(tick).collect();
+    let mut opened: Vec<(usize, Result<Session>)> = order
+        .into_iter()
+        .map(|at| (at, open(at)))
+        .inspect(tick)
+        .collect();
 
     let mut groups: Vec<(Option<GitRemote>, Vec<&mut Session>)> = Vec::new();
-    for session in opened.iter_mut().filter_map(|(_, session)| session.as_mut().ok()) {
-        let remote = session.git_remote().filter(|_| session.options.reach != Reach::Local);
+    for session in opened
+        .iter_mut()
+        .filter_map(|(_, session)| session.as_mut().ok())
+    {
+        let remote = session
+            .git_remote()
+            .filter(|_| session.options.reach != Reach::Local);
         match groups.iter_mut().find(|(known, _)| *known == remote) {
             Some((_, group)) => group.push(session),
             None => groups.push((remote, vec![session])),
         }
     }
     for (remote, group) in groups {
-        exchange::run(group, remote.as_ref().map(|remote| remote as &dyn Transport));
+        exchange::run(
+            group,
+            remote.as_ref().map(|remote| remote as &dyn Transport),
+        );
     }
     opened.sort_by_key(|(at, _)| *at);
     let report = |(at, session): (usize, Result<Session>)| {
-        session.map_or_else(|error| Report::failed(&bindings[at], error), Session::into_report)
+        session.map_or_else(
+            |error| Report::failed(&bindings[at], error),
+            Session::into_report,
+        )
     };
     opened.into_iter().map(report).collect()
 }
@@ -163,8 +195,16 @@ pub fn edit<T>(
     change: impl Fn(&mut Memory, &Session) -> Result<T>,
 ) -> Result<(T, Report)> {
     let result = std::cell::RefCell::new(None);
-    let apply = |session: &mut Session| session.edit(name, &change).map(|value| drop(result.replace(Some(value))));
-    let options = Options { reach: Reach::Local, patience: Duration::from_secs(30), ..Options::default() };
+    let apply = |session: &mut Session| {
+        session
+            .edit(name, &change)
+            .map(|value| drop(result.replace(Some(value))))
+    };
+    let options = Options {
+        reach: Reach::Local,
+        patience: Duration::from_secs(30),
+        ..Options::default()
+    };
     let mut report = sync_with(machine, std::slice::from_ref(binding), options, &apply).remove(0);
     match (report.error.take(), result.take()) {
         (None, Some(value)) => Ok((value, report)),
@@ -184,8 +224,9 @@ pub fn snapshot(machine: &Machine, binding: &Binding) -> Result<()> {
 /// Whether a sync may have something to send. It trusts file times, and reads no memory file.
 pub fn may_have_changes(machine: &Machine, binding: &Binding) -> bool {
     let is_settled = |state: state::State| {
-        let has_same_times =
-            state.settled.is_some_and(|settled| directory::times(binding).is_ok_and(|times| times == settled.times));
+        let has_same_times = state.settled.is_some_and(|settled| {
+            directory::times(binding).is_ok_and(|times| times == settled.times)
+        });
         has_same_times && state.swaps.iter().all(writeback::is_untouched)
     };
     !state::State::load(machine, &binding.key).is_ok_and(is_settled)
@@ -197,8 +238,14 @@ pub fn update_state(
     key: &str,
     change: impl FnOnce(&mut state::State, &Store) -> Result<()>,
 ) -> Result<()> {
-    let (_store_lock, lock) = (enter_store(machine)?, Lock::exclusive(&machine.lock_path(key))?);
-    let (mut state, store) = (state::State::load(machine, key)?, Store::open(&machine.store_path())?);
+    let (_store_lock, lock) = (
+        enter_store(machine)?,
+        Lock::exclusive(&machine.lock_path(key))?,
+    );
+    let (mut state, store) = (
+        state::State::load(machine, key)?,
+        Store::open(&machine.store_path())?,
+    );
     state.settled = None;
     change(&mut state, &store)?;
     store.flush()?;

@@ -19,15 +19,21 @@ fn path(machine: &Machine, key: &str) -> PathBuf {
 
 impl Outcome {
     pub fn load(machine: &Machine, key: &str) -> Outcome {
-        std::fs::read(path(machine, key)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        std::fs::read(path(machine, key))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     /// Written in place and padded: truncating a file makes some file systems flush it, on every idle sync.
     pub fn save(&self, machine: &Machine, key: &str) {
         let write = || {
             let _ = std::fs::create_dir(super::state::folder(&machine.store_path()));
-            let mut file =
-                std::fs::File::options().create(true).write(true).truncate(false).open(path(machine, key))?;
+            let mut file = std::fs::File::options()
+                .create(true)
+                .write(true)
+                .truncate(false)
+                .open(path(machine, key))?;
             let mut text = serde_json::to_vec(self)?;
             text.resize(text.len().max(file.metadata()?.len() as usize), b' ');
             std::io::Write::write_all(&mut file, &text)

@@ -51,14 +51,21 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
         policy::stamp_format(&mut merged.meta);
     }
     if let Some(commit) = rules.root_commit {
-        merged.meta.entry(policy::ROOT_PATH.to_owned()).or_insert_with(|| policy::root_file(commit));
+        merged
+            .meta
+            .entry(policy::ROOT_PATH.to_owned())
+            .or_insert_with(|| policy::root_file(commit));
     }
 
     let mut holds = Holds::new(rules.private, &merged);
     holds.check_outgoing(&merged, &remote, &policy);
-    let suspect = rules.held_deletions.map(|already| suspect_deletions(&base, &before, already, &policy.index));
-    for path in
-        suspect.iter().flatten().filter(|path| remote.files.contains_key(*path) && !rules.private.is_match(path))
+    let suspect = rules
+        .held_deletions
+        .map(|already| suspect_deletions(&base, &before, already, &policy.index));
+    for path in suspect
+        .iter()
+        .flatten()
+        .filter(|path| remote.files.contains_key(*path) && !rules.private.is_match(path))
     {
         if merged.files.get(path) != remote.files.get(path) {
             holds.hold_deletion(path, merged.files.contains_key(path));
@@ -72,8 +79,15 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
         holds.hold_removed_by_rewrite(path);
     }
 
-    if let Some(index) = merged.files.get(&policy.index).filter(|index| index.text().is_none())
-        && Document::view(Some(index)).blocks.iter().flat_map(index::named_by).any(|name| holds.has_name(&name))
+    if let Some(index) = merged
+        .files
+        .get(&policy.index)
+        .filter(|index| index.text().is_none())
+        && Document::view(Some(index))
+            .blocks
+            .iter()
+            .flat_map(index::named_by)
+            .any(|name| holds.has_name(&name))
     {
         holds.add(Held::new(
             Hold::Unreadable,
@@ -101,10 +115,28 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
         publish = withhold(&local, &remote, &holds, &policy.index);
     }
     let (held, warnings) = (holds.held, holds.warnings);
-    Ok(Plan { base, before, remote, merged, local, publish, policy, moved, held, warnings, is_team: false })
+    Ok(Plan {
+        base,
+        before,
+        remote,
+        merged,
+        local,
+        publish,
+        policy,
+        moved,
+        held,
+        warnings,
+        is_team: false,
+    })
 }
 
-fn enforce_caps(local: &mut Memory, remote: &Memory, policy: &Policy, holds: &mut Holds, rules: &Rules) -> Vec<Moved> {
+fn enforce_caps(
+    local: &mut Memory,
+    remote: &Memory,
+    policy: &Policy,
+    holds: &mut Holds,
+    rules: &Rules,
+) -> Vec<Moved> {
     let name = &policy.index;
     // Text must not leave a held index for files that are sent.
     let caps = Limits::caps(policy);
@@ -121,25 +153,39 @@ fn enforce_caps(local: &mut Memory, remote: &Memory, policy: &Policy, holds: &mu
         return Vec::new();
     }
     if local.files.get(name) != remote.files.get(name) {
-        let (old, new) =
-            (index::linked(&Document::view(remote.files.get(name))), Document::view(local.files.get(name)));
-        let added = new.pointers().filter_map(|(_, block)| block.link.as_ref()).filter(|link| !link.leaves_directory());
-        let added: Vec<String> =
-            added.map(|link| link.path.clone()).filter(|path| !old.contains(path) && !holds.has_name(path)).collect();
+        let (old, new) = (
+            index::linked(&Document::view(remote.files.get(name))),
+            Document::view(local.files.get(name)),
+        );
+        let added = new
+            .pointers()
+            .filter_map(|(_, block)| block.link.as_ref())
+            .filter(|link| !link.leaves_directory());
+        let added: Vec<String> = added
+            .map(|link| link.path.clone())
+            .filter(|path| !old.contains(path) && !holds.has_name(path))
+            .collect();
         policy::mark_recent(&mut local.meta, &added);
     }
     if caps.admit(caps.measure_file(local.files.get(name))) {
         return Vec::new();
     }
-    let guards = Guards { stays_here: &|name| holds.has_name(name), was_deleted: rules.was_deleted };
+    let guards = Guards {
+        stays_here: &|name| holds.has_name(name),
+        was_deleted: rules.was_deleted,
+    };
     let (reason, remedy) = if policy.on_overflow == Overflow::Refuse || !rules.may_evict {
-        ("over a cap, and eviction is refused", "shorten it, or run `git mem check --fix`")
+        (
+            "over a cap, and eviction is refused",
+            "shorten it, or run `git mem check --fix`",
+        )
     } else {
         match caps::fit(local, policy, &guards, &rules.stamp) {
             Ok(moved) => return moved,
-            Err(Stuck::Pinned) => {
-                ("over a cap with only pinned and private lines left to move", "unpin some with `git mem unpin`")
-            }
+            Err(Stuck::Pinned) => (
+                "over a cap with only pinned and private lines left to move",
+                "unpin some with `git mem unpin`",
+            ),
             Err(Stuck::NotText) => ("over a cap, and not UTF-8", "save it as UTF-8"),
         }
     };
@@ -153,11 +199,21 @@ fn point_to_team(memory: &mut Memory, policy: &Policy) {
     if file.is_some_and(|file| file.lossy().contains(&target)) == policy.team.is_some() {
         return;
     }
-    let Some(mut index) = Document::editable(file) else { return };
+    let Some(mut index) = Document::editable(file) else {
+        return;
+    };
     if policy.team.is_some() {
         // Near the top, where no cap cuts it off.
-        let position = usize::from(index.blocks.first().is_some_and(|first| first.level() == Some(1)));
-        index.insert(position, &Block::new(Kind::Item, team_index::pointer_line()));
+        let position = usize::from(
+            index
+                .blocks
+                .first()
+                .is_some_and(|first| first.level() == Some(1)),
+        );
+        index.insert(
+            position,
+            &Block::new(Kind::Item, team_index::pointer_line()),
+        );
     } else {
         index.remove(|_, block| block.path() == Some(&target));
     }
@@ -165,7 +221,12 @@ fn point_to_team(memory: &mut Memory, policy: &Policy) {
 }
 
 /// Team memory is only received. Local edits stay, and the index is made anew from the files.
-pub fn team(mut base: Memory, mut before: Memory, mut remote: Memory, stamp: &Stamp) -> Result<Plan> {
+pub fn team(
+    mut base: Memory,
+    mut before: Memory,
+    mut remote: Memory,
+    stamp: &Stamp,
+) -> Result<Plan> {
     let policy = Policy::read(&remote.meta)?;
     let old_index = Document::view(before.files.get(INDEX));
     for memory in [&mut base, &mut before, &mut remote] {
@@ -175,9 +236,26 @@ pub fn team(mut base: Memory, mut before: Memory, mut remote: Memory, stamp: &St
     let merged = merge_memory(&base, &before, &remote, INDEX, stamp);
     let mut local = merged.clone();
     // The agent is pointed at the index, and may write a note there. That stays, below the entries.
-    let notes =
-        old_index.blocks.iter().filter(|block| block.link.is_none() && block.text.trim() != team_index::HEADING.trim());
-    let notes: String = notes.map(|block| format!("\n{}\n", block.text.trim_end())).collect();
-    local.files.insert(INDEX.to_owned(), Blob::new(team_index::generate(&merged.files, &policy) + &notes));
-    Ok(Plan { base, before, publish: remote.clone(), remote, merged, local, policy, is_team: true, ..Plan::default() })
+    let notes = old_index
+        .blocks
+        .iter()
+        .filter(|block| block.link.is_none() && block.text.trim() != team_index::HEADING.trim());
+    let notes: String = notes
+        .map(|block| format!("\n{}\n", block.text.trim_end()))
+        .collect();
+    local.files.insert(
+        INDEX.to_owned(),
+        Blob::new(team_index::generate(&merged.files, &policy) + &notes),
+    );
+    Ok(Plan {
+        base,
+        before,
+        publish: remote.clone(),
+        remote,
+        merged,
+        local,
+        policy,
+        is_team: true,
+        ..Plan::default()
+    })
 }

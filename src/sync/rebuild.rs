@@ -11,13 +11,22 @@ use std::path::{Path, PathBuf};
 
 /// Returns where the old store is now. `None` if it is sound, as when another sync has just rebuilt it.
 pub fn set_aside_if_damaged(machine: &Machine, bindings: &[Binding]) -> Result<Option<PathBuf>> {
-    let (lock, path) = (Lock::exclusive(&machine.lock_path("store"))?, machine.store_path());
+    let (lock, path) = (
+        Lock::exclusive(&machine.lock_path("store"))?,
+        machine.store_path(),
+    );
     let is_whole = |binding: &Binding| {
         let (state, store) = (State::load(machine, &binding.key)?, Store::open(&path)?);
-        [state.tip, state.local, state.seen].into_iter().flatten().try_for_each(|object| {
-            store.read_tree(object)?.values().for_each(|blob| _ = blob.bytes());
-            store.verify_reads()
-        })
+        [state.tip, state.local, state.seen]
+            .into_iter()
+            .flatten()
+            .try_for_each(|object| {
+                store
+                    .read_tree(object)?
+                    .values()
+                    .for_each(|blob| _ = blob.bytes());
+                store.verify_reads()
+            })
     };
     if upkeep::is_sound(&path) && bindings.iter().all(|binding| is_whole(binding).is_ok()) {
         return Ok(None);
@@ -26,7 +35,9 @@ pub fn set_aside_if_damaged(machine: &Machine, bindings: &[Binding]) -> Result<O
     Store::create(&path)?;
     let store = Store::open(&path)?;
     for key in State::keys(&aside) {
-        let Ok(old) = State::load_from(&aside, &key) else { continue };
+        let Ok(old) = State::load_from(&aside, &key) else {
+            continue;
+        };
         let tree = store.write_tree(&unsent_meta(&aside, &old), None)?;
         let local = store.commit(
             tree,
@@ -49,12 +60,21 @@ pub fn set_aside_if_damaged(machine: &Machine, bindings: &[Binding]) -> Result<O
 
 /// What can still be read of the policy and the archive that no remote has.
 fn unsent_meta(old_store: &Path, state: &State) -> Tree {
-    let Ok(store) = Store::open(old_store) else { return Tree::new() };
+    let Ok(store) = Store::open(old_store) else {
+        return Tree::new();
+    };
     let read = |commit: Option<Id>| commit.and_then(|commit| store.read_tree(commit).ok());
-    let published = if state.source.is_empty() || state.tip.is_none() { Some(Tree::new()) } else { read(state.tip) };
-    let (Some(local), Some(published)) = (read(state.local), published) else { return Tree::new() };
-    let unsent =
-        local.into_iter().filter(|(path, blob)| path.starts_with(".mem/") && published.get(path) != Some(blob));
+    let published = if state.source.is_empty() || state.tip.is_none() {
+        Some(Tree::new())
+    } else {
+        read(state.tip)
+    };
+    let (Some(local), Some(published)) = (read(state.local), published) else {
+        return Tree::new();
+    };
+    let unsent = local
+        .into_iter()
+        .filter(|(path, blob)| path.starts_with(".mem/") && published.get(path) != Some(blob));
     unsent
         .map(|(path, blob)| (path, blob.id(), Blob::new(blob.bytes())))
         .filter(|(_, id, copy)| copy.id() == *id)

@@ -54,9 +54,20 @@ fn as_text<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok,
 
 impl Plan {
     pub fn outgoing(&self) -> Vec<Change> {
-        let mut changes = changes::between(&self.remote, if self.is_team { &self.merged } else { &self.publish });
+        let mut changes = changes::between(
+            &self.remote,
+            if self.is_team {
+                &self.merged
+            } else {
+                &self.publish
+            },
+        );
         changes.retain(|change| {
-            !self.is_team || !same_in_essence(self.remote.files.get(&change.path), self.merged.files.get(&change.path))
+            !self.is_team
+                || !same_in_essence(
+                    self.remote.files.get(&change.path),
+                    self.merged.files.get(&change.path),
+                )
         });
         changes
     }
@@ -65,7 +76,10 @@ impl Plan {
         let differs_from_both = |path: &&str| {
             let [own, theirs, merged] =
                 [&self.before, &self.remote, &self.merged].map(|memory| memory.files.get(*path));
-            own.is_some() && theirs.is_some() && merged != theirs && !self.held.iter().any(|held| held.path == *path)
+            own.is_some()
+                && theirs.is_some()
+                && merged != theirs
+                && !self.held.iter().any(|held| held.path == *path)
         };
         changed(&self.before.files, &self.merged.files)
             .into_iter()
@@ -76,7 +90,8 @@ impl Plan {
 
     /// The index lines that either side removed by hand, other than those of files that went too.
     fn removed_lines(&self) -> usize {
-        let [old, new] = [&self.base, &self.merged].map(|memory| memory.files.get(&self.policy.index));
+        let [old, new] =
+            [&self.base, &self.merged].map(|memory| memory.files.get(&self.policy.index));
 
         let has_moves = || {
             changed(&self.base.files, &self.merged.files)
@@ -84,16 +99,29 @@ impl Plan {
                 .filter_map(|path| self.merged.files.get(*path))
                 .any(is_moved_text)
         };
-        if old.is_none() || old == new || self.held.iter().any(|held| held.path == self.policy.index) || has_moves() {
+        if old.is_none()
+            || old == new
+            || self.held.iter().any(|held| held.path == self.policy.index)
+            || has_moves()
+        {
             return 0;
         }
         let (old, new) = (Document::view(old), Document::view(new));
         let kept: BTreeSet<usize> = origins(&old, &new).into_iter().flatten().collect();
-        let is_content =
-            |block: &crate::memory::Block| block.level().is_none() && block.kind != crate::memory::Kind::Comment;
-        let gone =
-            old.blocks.iter().enumerate().filter(|(position, block)| !kept.contains(position) && is_content(block));
-        gone.filter(|(_, block)| block.path().is_none_or(|path| self.merged.files.contains_key(path))).count()
+        let is_content = |block: &crate::memory::Block| {
+            block.level().is_none() && block.kind != crate::memory::Kind::Comment
+        };
+        let gone = old
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(position, block)| !kept.contains(position) && is_content(block));
+        gone.filter(|(_, block)| {
+            block
+                .path()
+                .is_none_or(|path| self.merged.files.contains_key(path))
+        })
+        .count()
     }
 }
 
@@ -110,17 +138,23 @@ impl Report {
     }
 
     pub fn failed(binding: &Binding, error: Error) -> Report {
-        Report { error: Some(error), ..Report::new(binding) }
+        Report {
+            error: Some(error),
+            ..Report::new(binding)
+        }
     }
 
     pub(super) fn describe(&mut self, plan: &Plan, was_sent: bool) {
         self.merged = plan.merged_paths();
         let moved: BTreeSet<&String> = plan.moved.iter().map(|moved| &moved.path).collect();
         self.received = changes::between(&plan.before, &plan.merged);
-        self.received.retain(|change| self.merged.binary_search(&change.path).is_err());
+        self.received
+            .retain(|change| self.merged.binary_search(&change.path).is_err());
         let mut outgoing = plan.outgoing();
         if was_sent {
-            outgoing.retain(|change| self.merged.binary_search(&change.path).is_err() && !moved.contains(&change.path));
+            outgoing.retain(|change| {
+                self.merged.binary_search(&change.path).is_err() && !moved.contains(&change.path)
+            });
             self.sent = outgoing;
         } else {
             self.unsent = outgoing;
@@ -129,14 +163,26 @@ impl Report {
         self.moved = plan.moved.clone();
         self.held = plan.held.clone();
         self.warnings = plan.warnings.clone();
-        if [&plan.before, &plan.remote].iter().any(|side| !side.files.keys().eq(plan.merged.files.keys())) {
-            self.warnings.extend(crate::check::check_names(&plan.merged.files));
+        if [&plan.before, &plan.remote]
+            .iter()
+            .any(|side| !side.files.keys().eq(plan.merged.files.keys()))
+        {
+            self.warnings
+                .extend(crate::check::check_names(&plan.merged.files));
         }
         self.disagreements = disagreement::in_tree(&plan.local.files).len();
     }
 
     pub fn exit(&self) -> Exit {
-        let held = self.held.iter().any(|held| held.kind != Hold::Link).then_some(Exit::Attention);
-        self.error.as_ref().map(Error::exit).or(held).unwrap_or(Exit::Done)
+        let held = self
+            .held
+            .iter()
+            .any(|held| held.kind != Hold::Link)
+            .then_some(Exit::Attention);
+        self.error
+            .as_ref()
+            .map(Error::exit)
+            .or(held)
+            .unwrap_or(Exit::Done)
     }
 }

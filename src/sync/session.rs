@@ -39,7 +39,11 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Waits its turn, then reads the directory.
-    pub(super) fn open(machine: &'a Machine, binding: &Binding, options: Options<'a>) -> Result<Session<'a>> {
+    pub(super) fn open(
+        machine: &'a Machine,
+        binding: &Binding,
+        options: Options<'a>,
+    ) -> Result<Session<'a>> {
         let lock = Lock::exclusive(&machine.lock_path(&binding.key))?;
         let started = Instant::now();
         while let Some(process) = consolidation::running_in(&binding.dir) {
@@ -58,7 +62,11 @@ impl<'a> Session<'a> {
         options: Options<'a>,
         lock: Lock,
     ) -> Result<Session<'a>> {
-        upkeep::remove_stale_locks(&machine.store_path().join(ref_name(&binding.key, "")), 8, &lock);
+        upkeep::remove_stale_locks(
+            &machine.store_path().join(ref_name(&binding.key, "")),
+            8,
+            &lock,
+        );
         let mut session = Session::start(machine, binding, options, Some(lock))?;
         let is_settled = session
             .state
@@ -70,7 +78,10 @@ impl<'a> Session<'a> {
             session.state.settled = None;
             session.snapshot()?;
         }
-        session.state.swaps.retain(|swap| !writeback::is_past(swap, machine.time));
+        session
+            .state
+            .swaps
+            .retain(|swap| !writeback::is_past(swap, machine.time));
         Ok(session)
     }
 
@@ -80,21 +91,33 @@ impl<'a> Session<'a> {
         let mut session = Session::start(
             machine,
             binding,
-            Options { dry_run: true, reach: Reach::Local, ..Options::default() },
+            Options {
+                dry_run: true,
+                reach: Reach::Local,
+                ..Options::default()
+            },
             None,
         )?;
         session.snapshot()?;
         Ok(session)
     }
 
-    fn start(machine: &'a Machine, binding: &Binding, options: Options<'a>, lock: Option<Lock>) -> Result<Session<'a>> {
+    fn start(
+        machine: &'a Machine,
+        binding: &Binding,
+        options: Options<'a>,
+        lock: Option<Lock>,
+    ) -> Result<Session<'a>> {
         let saved = State::load(machine, &binding.key)?;
         let (settings, listing) = read_together(binding)?;
         let source = binding
             .remote
             .as_ref()
             .map(|address| short_hash(format!("{} {}", url::normalise(address), binding.branch)));
-        let mut state = State { source: source.unwrap_or_default(), ..saved.clone() };
+        let mut state = State {
+            source: source.unwrap_or_default(),
+            ..saved.clone()
+        };
         if state.source != saved.source {
             state.forget_branch();
         }
@@ -120,11 +143,19 @@ impl<'a> Session<'a> {
 
     /// The client names memory after a path, and a path can be reused for someone else's project.
     fn require_same_project(&self) -> Result<()> {
-        let project = Project { root: self.binding.root.clone(), settings: self.settings.clone() };
-        let is_sent =
-            self.binding.kind == Kind::Project && self.binding.remote.is_some() && self.options.reach != Reach::Local;
-        let Some((old, new)) =
-            self.binding.origin.as_ref().zip(project.origin()).filter(|(old, new)| is_sent && *old != new)
+        let project = Project {
+            root: self.binding.root.clone(),
+            settings: self.settings.clone(),
+        };
+        let is_sent = self.binding.kind == Kind::Project
+            && self.binding.remote.is_some()
+            && self.options.reach != Reach::Local;
+        let Some((old, new)) = self
+            .binding
+            .origin
+            .as_ref()
+            .zip(project.origin())
+            .filter(|(old, new)| is_sent && *old != new)
         else {
             return Ok(());
         };
@@ -134,7 +165,10 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         let next = "if it is the same project, run `git mem init`; if not, run `git mem unlink` and clear its memory directory";
-        Err(Error::refused(format!("this memory was set up for {old}, but the folder now holds {new}"), next))
+        Err(Error::refused(
+            format!("this memory was set up for {old}, but the folder now holds {new}"),
+            next,
+        ))
     }
 
     pub fn store(&self) -> Result<Rc<Store>> {
@@ -160,8 +194,12 @@ impl<'a> Session<'a> {
 
     /// The memory in a commit or a tree. With none, an empty one.
     pub fn memory_at(&self, object: Option<Id>) -> Result<Memory> {
-        let Some(object) = object else { return Ok(Memory::default()) };
-        Ok(Memory::split(self.store()?.read_tree(object)?, |path| self.binding.covers(path)))
+        let Some(object) = object else {
+            return Ok(Memory::default());
+        };
+        Ok(Memory::split(self.store()?.read_tree(object)?, |path| {
+            self.binding.covers(path)
+        }))
     }
 
     pub fn private(&self) -> globset::GlobSet {
@@ -174,17 +212,31 @@ impl<'a> Session<'a> {
 
     pub fn git_remote(&self) -> Option<GitRemote> {
         let address = self.binding.url(&self.settings)?;
-        Some(GitRemote::new(&self.machine.store_path(), &address, &self.settings, self.options.unattended))
+        Some(GitRemote::new(
+            &self.machine.store_path(),
+            &address,
+            &self.settings,
+            self.options.unattended,
+        ))
     }
 
     /// Makes a commit that can be pushed: signed, if the project signs.
-    pub fn publishable_commit(&self, tree: Id, parents: &[Id], message: &str, signers: &Signers) -> Result<Id> {
+    pub fn publishable_commit(
+        &self,
+        tree: Id,
+        parents: &[Id],
+        message: &str,
+        signers: &Signers,
+    ) -> Result<Id> {
         let store = self.store()?;
         if !self.settings.signs_commits() || self.binding.remote.is_none() {
             return store.commit(tree, parents, message, signers);
         }
-        let objects: Vec<String> =
-            parents.iter().map(|parent| format!("-p{parent}")).chain([tree.to_string()]).collect();
+        let objects: Vec<String> = parents
+            .iter()
+            .map(|parent| format!("-p{parent}"))
+            .chain([tree.to_string()])
+            .collect();
         let name = crate::git::settings::commit_signed(
             store.path(),
             &self.settings,
@@ -198,7 +250,11 @@ impl<'a> Session<'a> {
     }
 
     /// Changes the memory as one commit of the local history. The directory follows at write-back.
-    pub fn edit<T>(&mut self, name: &str, change: impl FnOnce(&mut Memory, &Session) -> Result<T>) -> Result<T> {
+    pub fn edit<T>(
+        &mut self,
+        name: &str,
+        change: impl FnOnce(&mut Memory, &Session) -> Result<T>,
+    ) -> Result<T> {
         let mut snapshot = self.snapshot()?;
         let previous = snapshot.local.clone();
         let result = change(&mut snapshot.local, self)?;
@@ -212,13 +268,20 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn note_change(&mut self) {
-        self.state.last_change = self.state.local.map(|after| [self.before.unwrap_or(after), after]);
+        self.state.last_change = self
+            .state
+            .local
+            .map(|after| [self.before.unwrap_or(after), after]);
     }
 
     /// The files that may leave this machine.
     pub fn publishable(&mut self) -> Result<Memory> {
         let plan = self.plan()?;
-        Ok(if plan.is_team { plan.merged.clone() } else { plan.publish.clone() })
+        Ok(if plan.is_team {
+            plan.merged.clone()
+        } else {
+            plan.publish.clone()
+        })
     }
 
     /// What a sync would do if the branch were as it was last seen.
@@ -237,14 +300,20 @@ impl<'a> Session<'a> {
 
     /// Puts objects, refs and state on the disk, in that order.
     pub(super) fn save(&mut self) -> Result<()> {
-        let Some(lock) = self.lock.as_ref().filter(|_| self.is_writer() && self.state != self.saved) else {
+        let Some(lock) = self
+            .lock
+            .as_ref()
+            .filter(|_| self.is_writer() && self.state != self.saved)
+        else {
             return Ok(());
         };
         if let Some(store) = self.store.get() {
             store.flush()?;
             step("before the refs");
             for (name, target) in [("local", self.state.local), ("branch", self.state.tip)] {
-                target.map_or(Ok(()), |target| store.set_ref(&ref_name(&self.binding.key, name), target))?;
+                target.map_or(Ok(()), |target| {
+                    store.set_ref(&ref_name(&self.binding.key, name), target)
+                })?;
             }
             store.flush()?;
         }
@@ -259,7 +328,8 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn into_report(self) -> Report {
-        if self.is_writer() && (self.options.reach != Reach::Local || self.binding.remote.is_none()) {
+        if self.is_writer() && (self.options.reach != Reach::Local || self.binding.remote.is_none())
+        {
             let error = self.report.error.as_ref();
             let synced = if error.is_some() {
                 Outcome::load(self.machine, &self.binding.key).synced
@@ -267,8 +337,12 @@ impl<'a> Session<'a> {
                 Some(self.machine.time.as_second())
             };
             let login_refused = matches!(error, Some(Error::Remote(RemoteError::Login(_))));
-            Outcome { synced, failure: error.map(Error::to_string), login_refused }
-                .save(self.machine, &self.binding.key);
+            Outcome {
+                synced,
+                failure: error.map(Error::to_string),
+                login_refused,
+            }
+            .save(self.machine, &self.binding.key);
         }
         self.report
     }

@@ -32,10 +32,20 @@ impl Session<'_> {
         let store = self.store()?;
         store.remember(&self.listing.files);
         let wanted = self.memory_at(self.state.local)?;
-        let mut seen = if self.state.seen.is_some() { self.memory_at(self.state.seen)? } else { wanted.clone() };
+        let mut seen = if self.state.seen.is_some() {
+            self.memory_at(self.state.seen)?
+        } else {
+            wanted.clone()
+        };
         for mut swap in std::mem::take(&mut self.state.swaps) {
-            if !swap.done && writeback::happened(&swap, self.listing.files.get(&swap.path).map(Blob::id))? {
-                set(&mut seen.files, &swap.path, swap.put.map(|put| store.blob(put)).as_ref());
+            if !swap.done
+                && writeback::happened(&swap, self.listing.files.get(&swap.path).map(Blob::id))?
+            {
+                set(
+                    &mut seen.files,
+                    &swap.path,
+                    swap.put.map(|put| store.blob(put)).as_ref(),
+                );
                 swap.done = true;
             }
             self.state.swaps.extend(swap.done.then_some(swap));
@@ -44,7 +54,10 @@ impl Session<'_> {
             seen = wanted.clone();
         }
         self.listing = std::mem::take(&mut self.listing).steady(&self.binding, &seen.files)?;
-        let mut actual = Memory { files: self.listing.files.clone(), meta: seen.meta.clone() };
+        let mut actual = Memory {
+            files: self.listing.files.clone(),
+            meta: seen.meta.clone(),
+        };
         if !self.listing.skipped.is_empty() {
             actual.files.extend(
                 seen.files
@@ -57,12 +70,20 @@ impl Session<'_> {
         let (index, stamp) = (Policy::read(&wanted.meta)?.index, self.machine.stamp());
         let is_wiped = actual.files.is_empty() && !seen.files.is_empty();
         self.report.refilled |= is_wiped;
-        let mut local = if is_wiped { wanted.clone() } else { merge_memory(&seen, &actual, &wanted, &index, &stamp) };
+        let mut local = if is_wiped {
+            wanted.clone()
+        } else {
+            merge_memory(&seen, &actual, &wanted, &index, &stamp)
+        };
         for at in 0..self.state.swaps.len() {
             let swap = self.state.swaps[at].clone();
             if let Some(late) = writeback::late_text(&swap, |id| store.blob(id))? {
                 let mut before = self.memory_at(Some(swap.before))?;
-                set(&mut before.files, &swap.path, swap.expected.map(|id| store.blob(id)).as_ref());
+                set(
+                    &mut before.files,
+                    &swap.path,
+                    swap.expected.map(|id| store.blob(id)).as_ref(),
+                );
                 let mut after = before.clone();
                 after.files.insert(swap.path, late.clone());
                 local = merge_memory(&before, &after, &local, &index, &stamp);
@@ -85,12 +106,24 @@ impl Session<'_> {
         let private = self.private();
         // For a private file any sign of descent will do: a wrong guess only keeps another file here.
         let paths = changed(&old.files, &new.files);
-        let mut heirs: Vec<(&str, &str)> = renamed.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
-        for gone in paths.iter().filter(|path| private.is_match(path) && !new.files.contains_key(**path)) {
+        let mut heirs: Vec<(&str, &str)> = renamed
+            .iter()
+            .map(|(old, new)| (old.as_str(), new.as_str()))
+            .collect();
+        for gone in paths
+            .iter()
+            .filter(|path| private.is_match(path) && !new.files.contains_key(**path))
+        {
             let has_its_text = |added: &&&str| {
-                !old.files.contains_key(**added) && shares_a_line(&old.files[*gone], &new.files[**added])
+                !old.files.contains_key(**added)
+                    && shares_a_line(&old.files[*gone], &new.files[**added])
             };
-            heirs.extend(paths.iter().filter(has_its_text).map(|added| (*gone, *added)));
+            heirs.extend(
+                paths
+                    .iter()
+                    .filter(has_its_text)
+                    .map(|added| (*gone, *added)),
+            );
         }
         for (old, new) in heirs.into_iter().collect::<std::collections::BTreeSet<_>>() {
             if self.state.removed_by_rewrite.remove(old) {
@@ -107,12 +140,20 @@ impl Session<'_> {
         }
         // The agent never sees the version inside a comment, so it cannot have meant to drop it.
         for path in paths {
-            let (Some(before), Some(after)) = (old.files.get(path), new.files.get(path)) else { continue };
+            let (Some(before), Some(after)) = (old.files.get(path), new.files.get(path)) else {
+                continue;
+            };
             if may_hold_notes(&before.lossy()) {
-                let kept: Vec<_> = note::notes(&Document::view(Some(after))).map(|(_, note)| note).collect();
-                for (_, dropped) in note::notes(&Document::view(Some(before))).filter(|(_, note)| !kept.contains(note))
+                let kept: Vec<_> = note::notes(&Document::view(Some(after)))
+                    .map(|(_, note)| note)
+                    .collect();
+                for (_, dropped) in note::notes(&Document::view(Some(before)))
+                    .filter(|(_, note)| !kept.contains(note))
                 {
-                    if let Some(text) = dropped.hidden().filter(|text| !after.lossy().contains(text)) {
+                    if let Some(text) = dropped
+                        .hidden()
+                        .filter(|text| !after.lossy().contains(text))
+                    {
                         archive::keep_text(
                             &mut new.meta,
                             path,
@@ -128,7 +169,12 @@ impl Session<'_> {
     }
 
     /// Makes `snapshot` the state, as a commit on top of `previous` if it differs. The caller saves it.
-    pub(super) fn record(&mut self, snapshot: &Snapshot, previous: &Memory, subject: &str) -> Result<()> {
+    pub(super) fn record(
+        &mut self,
+        snapshot: &Snapshot,
+        previous: &Memory,
+        subject: &str,
+    ) -> Result<()> {
         if !self.is_writer() {
             return Ok(());
         }
@@ -136,12 +182,14 @@ impl Session<'_> {
         if snapshot.local != *previous {
             let tree = store.write_tree(&snapshot.local.whole(), self.state.local)?;
             let message = message::local(subject, self.machine);
-            self.state.local = Some(store.commit(tree, self.state.local.as_slice(), &message, &self.signers())?);
+            self.state.local =
+                Some(store.commit(tree, self.state.local.as_slice(), &message, &self.signers())?);
             self.state.settled = None;
         }
         let is_behind = snapshot.actual.files != snapshot.local.files;
-        self.state.seen =
-            is_behind.then(|| store.write_tree(&snapshot.actual.whole(), self.state.local)).transpose()?;
+        self.state.seen = is_behind
+            .then(|| store.write_tree(&snapshot.actual.whole(), self.state.local))
+            .transpose()?;
         Ok(())
     }
 
@@ -149,7 +197,11 @@ impl Session<'_> {
     pub(super) fn deliver(&mut self) -> Result<()> {
         let mut failures = Vec::new();
         for _ in 0..DELIVERY_ROUNDS {
-            let Some((snapshot, before)) = self.snapshot.clone().zip(self.state.seen).filter(|_| self.is_writer())
+            let Some((snapshot, before)) = self
+                .snapshot
+                .clone()
+                .zip(self.state.seen)
+                .filter(|_| self.is_writer())
             else {
                 break;
             };
@@ -162,28 +214,43 @@ impl Session<'_> {
             self.save()?;
             for swap in &swaps {
                 step("before a swap");
-                failures
-                    .extend(writeback::perform(&self.binding.dir, swap).err().map(|error| (swap.path.clone(), error)));
+                failures.extend(
+                    writeback::perform(&self.binding.dir, swap)
+                        .err()
+                        .map(|error| (swap.path.clone(), error)),
+                );
             }
             step("after the swaps");
             let files = swaps.iter().map(|swap| self.binding.dir.join(&swap.path));
-            let folders: std::collections::BTreeSet<_> =
-                files.filter_map(|file| Some(file.parent().filter(|folder| folder.is_dir())?.to_owned())).collect();
-            folders.iter().try_for_each(|folder| crate::disk::flush_folder(folder).at(folder))?;
+            let folders: std::collections::BTreeSet<_> = files
+                .filter_map(|file| Some(file.parent().filter(|folder| folder.is_dir())?.to_owned()))
+                .collect();
+            folders
+                .iter()
+                .try_for_each(|folder| crate::disk::flush_folder(folder).at(folder))?;
             self.listing = Listing::read(&self.binding)?;
             self.snapshot = Some(self.take_snapshot()?);
         }
         let undelivered = |(path, error): (String, _)| {
-            Held::new(Hold::Undelivered, &path, format!("could not be written: {error}"), "the next sync tries again")
+            Held::new(
+                Hold::Undelivered,
+                &path,
+                format!("could not be written: {error}"),
+                "the next sync tries again",
+            )
         };
-        self.report.held.extend(failures.into_iter().map(undelivered));
+        self.report
+            .held
+            .extend(failures.into_iter().map(undelivered));
         Ok(())
     }
 
     fn stage(&mut self, snapshot: &Snapshot, before: Id) -> Result<Vec<Swap>> {
         let (old, new) = (&snapshot.actual.files, &snapshot.local.files);
-        let mut paths: Vec<&str> =
-            changed(old, new).into_iter().filter(|path| !self.listing.is_skipped(path)).collect();
+        let mut paths: Vec<&str> = changed(old, new)
+            .into_iter()
+            .filter(|path| !self.listing.is_skipped(path))
+            .collect();
         // Text leaves its old place before it reaches its new one, or after a crash both copies could be edited.
         // Other files come before the index that points to them.
         let index = Policy::read(&snapshot.local.meta)?.index;
@@ -194,20 +261,38 @@ impl Session<'_> {
                 *path == index,
             )
         });
-        paths.iter().filter_map(|path| new.get(*path)).for_each(|blob| _ = blob.bytes());
+        paths
+            .iter()
+            .filter_map(|path| new.get(*path))
+            .for_each(|blob| _ = blob.bytes());
         self.store()?.verify_reads()?;
         let folder = writeback::staging_folder(self.machine, &self.binding)?;
         let mut swaps = Vec::new();
         for path in paths {
             self.state.next_slot += 1;
             let (expected, put) = (old.get(path).map(Blob::id), new.get(path).map(Blob::id));
-            let (slot, time) = (folder.join(self.state.next_slot.to_string()), self.machine.time.as_second());
-            let swap = Swap { path: path.to_owned(), slot, expected, put, before, time, done: false };
+            let (slot, time) = (
+                folder.join(self.state.next_slot.to_string()),
+                self.machine.time.as_second(),
+            );
+            let swap = Swap {
+                path: path.to_owned(),
+                slot,
+                expected,
+                put,
+                before,
+                time,
+                done: false,
+            };
             writeback::stage(&self.binding.dir, &swap, new.get(path))?;
             swaps.push(swap);
         }
         crate::disk::flush(
-            &swaps.iter().filter(|swap| swap.put.is_some()).map(|swap| swap.slot.clone()).collect::<Vec<_>>(),
+            &swaps
+                .iter()
+                .filter(|swap| swap.put.is_some())
+                .map(|swap| swap.slot.clone())
+                .collect::<Vec<_>>(),
         )?;
         step("after staging");
         Ok(swaps)
@@ -226,8 +311,15 @@ fn shares_a_line(old: &Blob, new: &Blob) -> bool {
 
 /// Keeps what the directory holds now under a ref of its own, for when a sync has the binding's lock.
 pub(super) fn record_aside(machine: &Machine, binding: &Binding) -> Result<()> {
-    let (store, state) = (Store::open(&machine.store_path())?, State::load(machine, &binding.key)?);
-    let mut files = state.local.map(|local| store.read_tree(local)).transpose()?.unwrap_or_default();
+    let (store, state) = (
+        Store::open(&machine.store_path())?,
+        State::load(machine, &binding.key)?,
+    );
+    let mut files = state
+        .local
+        .map(|local| store.read_tree(local))
+        .transpose()?
+        .unwrap_or_default();
     files.extend(Listing::read(binding)?.files);
     let tree = store.write_tree(&files, state.local)?;
     let commit = store.commit(

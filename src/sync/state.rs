@@ -78,19 +78,30 @@ impl State {
 
     pub fn load_from(store: &Path, key: &str) -> Result<State> {
         let path = folder(store).join(format!("{key}.json"));
-        let Some(bytes) = disk::read_if_present(&path)? else { return Ok(State::default()) };
+        let Some(bytes) = disk::read_if_present(&path)? else {
+            return Ok(State::default());
+        };
         let damaged = |error| Error::Damaged(format!("{}: {error}", path.display()));
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        match value["format"].as_u64().filter(|format| *format > FORMAT.into()) {
+        match value["format"]
+            .as_u64()
+            .filter(|format| *format > FORMAT.into())
+        {
             Some(newer) => Err(PolicyError::NewerFormat(newer.to_string()).into()),
             None => serde_json::from_value(value).map_err(damaged),
         }
     }
 
     pub fn save(&self, machine: &Machine, key: &str, _held: &Lock) -> Result<()> {
-        let text = serde_json::to_string(&State { format: FORMAT, ..self.clone() })
-            .map_err(|error| Error::StoreWrite(error.to_string()))?;
-        disk::replace(&folder(&machine.store_path()).join(format!("{key}.json")), text)
+        let text = serde_json::to_string(&State {
+            format: FORMAT,
+            ..self.clone()
+        })
+        .map_err(|error| Error::StoreWrite(error.to_string()))?;
+        disk::replace(
+            &folder(&machine.store_path()).join(format!("{key}.json")),
+            text,
+        )
     }
 
     /// The keys of all bindings that the store knows, unlinked ones too.
@@ -100,12 +111,22 @@ impl State {
             .flatten()
             .flatten()
             .filter_map(|file| file.file_name().into_string().ok());
-        names.filter_map(|name| Some(name.strip_suffix(".json").filter(|key| !key.contains('.'))?.to_owned())).collect()
+        names
+            .filter_map(|name| {
+                Some(
+                    name.strip_suffix(".json")
+                        .filter(|key| !key.contains('.'))?
+                        .to_owned(),
+                )
+            })
+            .collect()
     }
 
     /// `.mem/` as it is on this machine, without a look at the directory.
     pub fn read_meta(&self, machine: &Machine) -> Result<Tree> {
-        self.local.map_or(Ok(Tree::new()), |local| Store::open(&machine.store_path())?.read_folder(local, ".mem"))
+        self.local.map_or(Ok(Tree::new()), |local| {
+            Store::open(&machine.store_path())?.read_folder(local, ".mem")
+        })
     }
 
     /// Drops the base, and keeps the local history.
@@ -117,8 +138,17 @@ impl State {
 
     /// The objects that it names.
     pub fn objects(&self) -> Vec<Id> {
-        let swapped = self.swaps.iter().flat_map(|swap| [Some(swap.before), swap.expected, swap.put]);
-        let named = [self.tip, self.local, self.seen].into_iter().chain(swapped).flatten();
-        named.chain(self.last_change.into_iter().flatten()).chain(self.unconfirmed.iter().copied()).collect()
+        let swapped = self
+            .swaps
+            .iter()
+            .flat_map(|swap| [Some(swap.before), swap.expected, swap.put]);
+        let named = [self.tip, self.local, self.seen]
+            .into_iter()
+            .chain(swapped)
+            .flatten();
+        named
+            .chain(self.last_change.into_iter().flatten())
+            .chain(self.unconfirmed.iter().copied())
+            .collect()
     }
 }

@@ -10,12 +10,26 @@ use std::collections::{BTreeSet, HashSet};
 
 pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str) -> Memory {
     let mut publish = local.clone();
-    let is_wiped =
-        |path: &str| holds.held.iter().filter(|held| held.path == path).map(|held| held.kind).eq([Hold::Deletion]);
+    let is_wiped = |path: &str| {
+        holds
+            .held
+            .iter()
+            .filter(|held| held.path == path)
+            .map(|held| held.kind)
+            .eq([Hold::Deletion])
+    };
     for path in changed(&remote.files, &local.files) {
-        let (own, published, is_index) = (local.files.get(path), remote.files.get(path), path == index_name);
+        let (own, published, is_index) = (
+            local.files.get(path),
+            remote.files.get(path),
+            path == index_name,
+        );
         let content = if is_index && is_wiped(path) {
-            with_lost_lines(path, without_held_lines(own, published, holds, true).as_ref(), published)
+            with_lost_lines(
+                path,
+                without_held_lines(own, published, holds, true).as_ref(),
+                published,
+            )
         } else if holds.has_file(path) {
             published.cloned()
         } else if is_markdown(path) && (is_index || own.is_some()) {
@@ -25,7 +39,10 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
         };
         set(&mut publish.files, path, content.as_ref());
     }
-    for record in archive::records_not_in(&local.meta, &remote.meta).iter().filter(|record| holds.has_record(record)) {
+    for record in archive::records_not_in(&local.meta, &remote.meta)
+        .iter()
+        .filter(|record| holds.has_record(record))
+    {
         record.delete(&mut publish.meta);
     }
     // An entry that was restored here, but cannot be sent, stays in the branch's archive.
@@ -35,8 +52,13 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
         }
     }
     // A name may have gone into these lists before its file became private.
-    let [mut recent, known] = [local, remote].map(|memory| policy::recent(memory.meta.get(RECENT_PATH)));
-    if recent.extract_if(.., |path| holds.has_name(path) && !known.contains(path)).count() > 0 {
+    let [mut recent, known] =
+        [local, remote].map(|memory| policy::recent(memory.meta.get(RECENT_PATH)));
+    if recent
+        .extract_if(.., |path| holds.has_name(path) && !known.contains(path))
+        .count()
+        > 0
+    {
         let file = if known.ends_with(&recent) {
             remote.meta.get(RECENT_PATH).cloned()
         } else {
@@ -45,7 +67,13 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
         set(&mut publish.meta, RECENT_PATH, file.as_ref());
     }
     if let [Ok(mut own), Ok(known)] = [local, remote].map(|memory| Policy::read(&memory.meta))
-        && own.pins.extract_if(.., |path| holds.has_name(path) && !known.pins.contains(path)).count() > 0
+        && own
+            .pins
+            .extract_if(.., |path| {
+                holds.has_name(path) && !known.pins.contains(path)
+            })
+            .count()
+            > 0
     {
         own.write(&mut publish.meta);
     }
@@ -54,38 +82,70 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
 
 /// The published index, and whatever was written to the emptied one since.
 fn with_lost_lines(path: &str, own: Option<&Blob>, published: Option<&Blob>) -> Option<Blob> {
-    let known: HashSet<String> = Document::view(published).blocks.iter().map(Block::key).collect();
-    let has_news = |own: &&Blob| Document::view(Some(own)).blocks.iter().any(|block| !known.contains(&block.key()));
-    own.filter(has_news).and_then(|own| merge_file(path, None, own, published?)).or(published.cloned())
+    let known: HashSet<String> = Document::view(published)
+        .blocks
+        .iter()
+        .map(Block::key)
+        .collect();
+    let has_news = |own: &&Blob| {
+        Document::view(Some(own))
+            .blocks
+            .iter()
+            .any(|block| !known.contains(&block.key()))
+    };
+    own.filter(has_news)
+        .and_then(|own| merge_file(path, None, own, published?))
+        .or(published.cloned())
 }
 
 /// A file in which each line that names a held file is as the branch has it.
-fn without_held_lines(own: Option<&Blob>, published: Option<&Blob>, holds: &Holds, is_index: bool) -> Option<Blob> {
+fn without_held_lines(
+    own: Option<&Blob>,
+    published: Option<&Blob>,
+    holds: &Holds,
+    is_index: bool,
+) -> Option<Blob> {
     let is_held = |block: &Block| {
         let can_be_entry = is_index || block.link.is_some() || block.kind == Kind::Comment;
-        can_be_entry && index::named_by(block).iter().any(|name| holds.has_name(name))
+        can_be_entry
+            && index::named_by(block)
+                .iter()
+                .any(|name| holds.has_name(name))
     };
     let [now, old] = [own, published].map(Document::view);
     if !now.blocks.iter().chain(&old.blocks).any(is_held) {
         return own.cloned();
     }
-    let Some(mut document) = Document::editable(own) else { return published.cloned() };
+    let Some(mut document) = Document::editable(own) else {
+        return published.cloned();
+    };
     let origins = origins(&old, &document);
     let mut unsent = BTreeSet::new();
     for (position, block) in document.blocks.iter_mut().enumerate() {
         match origins[position].map(|origin| &old.blocks[origin]) {
-            Some(was) if is_held(block) => *block = Block { gap: block.gap.clone(), ..was.clone() },
+            Some(was) if is_held(block) => {
+                *block = Block {
+                    gap: block.gap.clone(),
+                    ..was.clone()
+                }
+            }
             None if is_held(block) => _ = unsent.insert(position),
             _ => {}
         }
     }
     document.remove(|position, _| unsent.contains(&position));
     let kept: HashSet<usize> = origins.into_iter().flatten().collect();
-    for line in index::placed(&old, |position, block| !kept.contains(&position) && is_held(block)) {
+    for line in index::placed(&old, |position, block| {
+        !kept.contains(&position) && is_held(block)
+    }) {
         index::put_back(&mut document, &line);
     }
     let result = document.to_blob();
-    let is_nothing_new =
-        same_in_essence(published, Some(&result)) || (published.is_none() && document.blocks.is_empty());
-    if is_nothing_new { published.cloned() } else { Some(result) }
+    let is_nothing_new = same_in_essence(published, Some(&result))
+        || (published.is_none() && document.blocks.is_empty());
+    if is_nothing_new {
+        published.cloned()
+    } else {
+        Some(result)
+    }
 }

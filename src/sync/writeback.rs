@@ -20,7 +20,11 @@ const WATCH_SECONDS: u64 = 120;
 /// The places to stage in, best first. The last is for a directory that is a mount of its own.
 fn staging_places(machine: &Machine, binding: &Binding) -> [PathBuf; 3] {
     let name = format!(".git-mem-{}", binding.key);
-    [machine.data_dir.join("staging").join(&binding.key), binding.dir.with_file_name(&name), binding.dir.join(name)]
+    [
+        machine.data_dir.join("staging").join(&binding.key),
+        binding.dir.with_file_name(&name),
+        binding.dir.join(name),
+    ]
 }
 
 /// A folder from which files can be renamed into the directory.
@@ -28,10 +32,9 @@ pub fn staging_folder(machine: &Machine, binding: &Binding) -> Result<PathBuf> {
     fs::create_dir_all(&binding.dir).at(&binding.dir)?;
     let [own, beside, inside] = staging_places(machine, binding);
     let is_usable = |place: &PathBuf| {
-        place
-            .parent()
-            .is_some_and(|parent| disk::create_private_dir(parent).is_ok() && shares_mount(parent, &binding.dir))
-            && disk::create_private_dir(place).is_ok()
+        place.parent().is_some_and(|parent| {
+            disk::create_private_dir(parent).is_ok() && shares_mount(parent, &binding.dir)
+        }) && disk::create_private_dir(place).is_ok()
     };
     let place = [own, beside].into_iter().find(is_usable).unwrap_or(inside);
     disk::create_private_dir(&place)?;
@@ -43,12 +46,21 @@ pub fn staging_folder(machine: &Machine, binding: &Binding) -> Result<PathBuf> {
 
 fn shares_mount(a: &Path, b: &Path) -> bool {
     #[cfg(unix)]
-    let device = |path: &Path| path.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::dev(&found));
+    let device = |path: &Path| {
+        path.metadata()
+            .ok()
+            .map(|found| std::os::unix::fs::MetadataExt::dev(&found))
+    };
     #[cfg(not(unix))]
-    let device = |path: &Path| path.components().next().map(|drive| drive.as_os_str().to_ascii_lowercase());
+    let device = |path: &Path| {
+        path.components()
+            .next()
+            .map(|drive| drive.as_os_str().to_ascii_lowercase())
+    };
     // Two mounts of one device differ too, which Linux says even of a file that does not exist.
     let probe = fs::rename(a.join(".git-mem-probe"), b.join(".git-mem-probe"));
-    device(a) == device(b) && !probe.is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices)
+    device(a) == device(b)
+        && !probe.is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices)
 }
 
 pub fn discard_staged(machine: &Machine, binding: &Binding) -> Result<()> {
@@ -64,8 +76,12 @@ pub fn tidy_staging(machine: &Machine, binding: &Binding, swaps: &[Swap]) {
         return drop(discard_staged(machine, binding));
     }
     let needed: std::collections::HashSet<&PathBuf> = swaps.iter().map(|swap| &swap.slot).collect();
-    let slots =
-        staging_places(machine, binding).into_iter().flat_map(fs::read_dir).flatten().flatten().map(|slot| slot.path());
+    let slots = staging_places(machine, binding)
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|slot| slot.path());
     slots
         .filter(|slot| !needed.contains(slot) && !slot.ends_with(".gitignore"))
         .for_each(|slot| drop(fs::remove_file(slot)));
@@ -74,13 +90,17 @@ pub fn tidy_staging(machine: &Machine, binding: &Binding, swaps: &[Swap]) {
 /// Writes the new version to its slot, with the permissions of the file that it will replace.
 pub fn stage(dir: &Path, swap: &Swap, content: Option<&Blob>) -> Result<()> {
     let _ = fs::remove_file(&swap.slot);
-    let Some(content) = content else { return Ok(()) };
+    let Some(content) = content else {
+        return Ok(());
+    };
     fs::write(&swap.slot, content.bytes()).at(&swap.slot)?;
     dir.join(&swap.path)
         .metadata()
         .ok()
         .filter(fs::Metadata::is_file)
-        .map_or(Ok(()), |old| fs::set_permissions(&swap.slot, old.permissions()).at(&swap.slot))
+        .map_or(Ok(()), |old| {
+            fs::set_permissions(&swap.slot, old.permissions()).at(&swap.slot)
+        })
 }
 
 pub fn perform(dir: &Path, swap: &Swap) -> io::Result<()> {
@@ -114,7 +134,11 @@ fn rename_atomically(_swap: &Swap, _file: &Path) -> Option<io::Result<()>> {
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
         use rustix::io::Errno;
-        let flags = if _swap.expected.is_some() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+        let flags = if _swap.expected.is_some() {
+            RenameFlags::EXCHANGE
+        } else {
+            RenameFlags::NOREPLACE
+        };
         match renameat_with(CWD, &_swap.slot, CWD, _file, flags) {
             Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
             result => return Some(result.map_err(io::Error::from)),
@@ -141,14 +165,17 @@ pub fn happened(swap: &Swap, now: Option<Id>) -> Result<bool> {
         // The slot was moved into place, unless someone emptied the staging folder.
         None => {
             swap.put.is_some()
-                && (now != swap.expected || now.is_none() && swap.slot.parent().is_some_and(Path::exists))
+                && (now != swap.expected
+                    || now.is_none() && swap.slot.parent().is_some_and(Path::exists))
         }
     })
 }
 
 /// What a writer put in the replaced file, before or after the swap.
 pub fn late_text(swap: &Swap, expected: impl Fn(Id) -> Blob) -> Result<Option<Blob>> {
-    let Some(old) = swap.expected else { return Ok(None) };
+    let Some(old) = swap.expected else {
+        return Ok(None);
+    };
     let late = slot_content(swap)?.filter(|slot| slot.id() != old && !slot.bytes().is_empty());
     Ok(late.filter(|late| !may_be_half_written(&swap.slot, &expected(old), late)))
 }
@@ -159,5 +186,7 @@ pub fn is_past(swap: &Swap, now: jiff::Timestamp) -> bool {
 }
 
 pub fn is_untouched(swap: &Swap) -> bool {
-    swap.done && slot_content(swap).is_ok_and(|slot| slot.is_none_or(|slot| Some(slot.id()) == swap.expected))
+    swap.done
+        && slot_content(swap)
+            .is_ok_and(|slot| slot.is_none_or(|slot| Some(slot.id()) == swap.expected))
 }

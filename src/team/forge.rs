@@ -29,7 +29,11 @@ const SIGNS: [(Forge, &[&str], &[&str]); 4] = [
             "permission denied for writing",
         ],
     ),
-    (Forge::Bitbucket, &["bitbucket"], &["Create pull request for"]),
+    (
+        Forge::Bitbucket,
+        &["bitbucket"],
+        &["Create pull request for"],
+    ),
 ];
 
 pub enum Opened {
@@ -55,7 +59,10 @@ pub struct PullRequest<'a> {
 
 /// `owner/name`.
 fn repository(address: &str) -> String {
-    url::normalise(address).split_once('/').map(|(_, path)| path.to_owned()).unwrap_or_default()
+    url::normalise(address)
+        .split_once('/')
+        .map(|(_, path)| path.to_owned())
+        .unwrap_or_default()
 }
 
 /// The page of a pull request that exists, as opposed to a form for a new one.
@@ -64,7 +71,9 @@ fn request_page(words: &str) -> Option<String> {
         word.starts_with("http")
             && word.rsplit_once('/').is_some_and(|(start, number)| {
                 number.parse::<u64>().is_ok()
-                    && ["/pull", "/pulls", "/merge_requests"].iter().any(|end| start.ends_with(end))
+                    && ["/pull", "/pulls", "/merge_requests"]
+                        .iter()
+                        .any(|end| start.ends_with(end))
             })
     };
     words.split_whitespace().find(is_request).map(str::to_owned)
@@ -72,7 +81,8 @@ fn request_page(words: &str) -> Option<String> {
 
 fn is_installed(program: &str) -> bool {
     let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
-    std::env::var_os("PATH").is_some_and(|path| std::env::split_paths(&path).any(|folder| folder.join(&name).is_file()))
+    std::env::var_os("PATH")
+        .is_some_and(|path| std::env::split_paths(&path).any(|folder| folder.join(&name).is_file()))
 }
 
 impl PullRequest<'_> {
@@ -82,29 +92,46 @@ impl PullRequest<'_> {
 
     fn named_forge(&self) -> Option<Forge> {
         let address = url::normalise(self.upstream);
-        let host = address.split('/').next().filter(|_| !url::is_local(self.upstream));
+        let host = address
+            .split('/')
+            .next()
+            .filter(|_| !url::is_local(self.upstream));
         let name = self.settings.get("mem.forge").or(host)?.to_lowercase();
-        SIGNS.iter().find(|(_, names, _)| names.iter().any(|known| name.contains(known))).map(|(forge, ..)| *forge)
+        SIGNS
+            .iter()
+            .find(|(_, names, _)| names.iter().any(|known| name.contains(known)))
+            .map(|(forge, ..)| *forge)
     }
 
     pub fn send(&self, source: &GitRemote, upstream: &GitRemote, push: &Push) -> Result<Opened> {
         let named = self.named_forge();
         let refspec = push.arguments().to_vec();
         // GitLab acts only on options that come with the branch, and other forges ignore them.
-        let may_need_options =
-            named.is_none() && !url::is_local(self.source) || named == Some(Forge::GitLab) && !is_installed("glab");
-        let options = if may_need_options { self.gitlab_options() } else { Vec::new() };
+        let may_need_options = named.is_none() && !url::is_local(self.source)
+            || named == Some(Forge::GitLab) && !is_installed("glab");
+        let options = if may_need_options {
+            self.gitlab_options()
+        } else {
+            Vec::new()
+        };
         let answer = match source.push_raw([options, refspec.clone()].concat()) {
-            Err(error) if error.to_string().contains("does not support push options") => source.push_raw(refspec),
+            Err(error) if error.to_string().contains("does not support push options") => {
+                source.push_raw(refspec)
+            }
             answer => answer,
         };
-        let words = answer.as_ref().map_or_else(RemoteError::to_string, |(_, words)| words.clone());
+        let words = answer
+            .as_ref()
+            .map_or_else(RemoteError::to_string, |(_, words)| words.clone());
         let forge = named.or(SIGNS
             .iter()
             .find(|(.., signs)| signs.iter().any(|sign| words.contains(sign)))
             .map(|(forge, ..)| *forge));
         // A push that changes nothing gets no answer, but only Gitea has such pages.
-        let forge = forge.or(self.url.filter(|page| page.contains("/pulls/")).map(|_| Forge::Gitea));
+        let forge = forge.or(self
+            .url
+            .filter(|page| page.contains("/pulls/"))
+            .map(|_| Forge::Gitea));
         let pushed = answer.and_then(|(statuses, words)| {
             outcome(&statuses, &format!("refs/heads/{}", push.branch), &words).into_result()
         });
@@ -114,12 +141,17 @@ impl PullRequest<'_> {
         }
         let attempt = match (forge, request_page(&words), self.url) {
             (_, Some(page), _) => Ok(page),
-            (Some(Forge::Gitea), ..) => {
-                upstream.push_raw(self.gitea_arguments(push)).map(|(_, words)| words).map_err(Into::into)
-            }
+            (Some(Forge::Gitea), ..) => upstream
+                .push_raw(self.gitea_arguments(push))
+                .map(|(_, words)| words)
+                .map_err(Into::into),
             (.., Some(page)) => Ok(page.to_owned()),
-            (Some(Forge::GitHub), ..) if is_installed("gh") => self.run("gh", self.gh_arguments(&push.branch)),
-            (Some(Forge::GitLab), ..) if is_installed("glab") => self.run("glab", self.glab_arguments(&push.branch)),
+            (Some(Forge::GitHub), ..) if is_installed("gh") => {
+                self.run("gh", self.gh_arguments(&push.branch))
+            }
+            (Some(Forge::GitLab), ..) if is_installed("glab") => {
+                self.run("glab", self.glab_arguments(&push.branch))
+            }
             _ => Ok(String::new()),
         };
         // A tool that finds the pull request open already fails, and names it.
@@ -134,7 +166,12 @@ impl PullRequest<'_> {
     }
 
     fn run(&self, program: &str, arguments: Vec<String>) -> Result<String> {
-        git::run(Command::new(program).args(arguments).current_dir(&self.settings.folder).stdin(Stdio::null()))
+        git::run(
+            Command::new(program)
+                .args(arguments)
+                .current_dir(&self.settings.folder)
+                .stdin(Stdio::null()),
+        )
     }
 
     fn owner_and(&self, branch: &str) -> String {
@@ -149,15 +186,16 @@ impl PullRequest<'_> {
     fn gh_arguments(&self, branch: &str) -> Vec<String> {
         let (repo, head) = (url::normalise(self.upstream), self.owner_and(branch));
         [
-            "pr", "create", "--repo", &repo, "--base", self.base, "--head", &head, "--title", self.title, "--body",
-            self.body,
+            "pr", "create", "--repo", &repo, "--base", self.base, "--head", &head, "--title",
+            self.title, "--body", self.body,
         ]
         .map(String::from)
         .to_vec()
     }
 
     fn glab_arguments(&self, branch: &str) -> Vec<String> {
-        let [repo, fork] = [self.upstream, self.source].map(|address| url::web_page(address).unwrap_or_default());
+        let [repo, fork] =
+            [self.upstream, self.source].map(|address| url::web_page(address).unwrap_or_default());
         let common = [
             "mr",
             "create",
@@ -175,22 +213,37 @@ impl PullRequest<'_> {
         ];
         common
             .into_iter()
-            .chain(["--head", &fork].into_iter().filter(|_| self.is_from_fork()))
+            .chain(
+                ["--head", &fork]
+                    .into_iter()
+                    .filter(|_| self.is_from_fork()),
+            )
             .map(String::from)
             .collect()
     }
 
     /// A push option is one line, so the description is too.
     fn gitlab_options(&self) -> Vec<String> {
-        let description = self.body.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("<br>");
+        let description = self
+            .body
+            .lines()
+            .filter(|line| !line.is_empty())
+            .collect::<Vec<_>>()
+            .join("<br>");
         let options = [
             "create".to_owned(),
             format!("target={}", self.base),
             format!("title={}", self.title),
             format!("description={description}"),
         ];
-        let project = self.is_from_fork().then(|| format!("target_project={}", repository(self.upstream)));
-        options.into_iter().chain(project).map(|option| format!("--push-option=merge_request.{option}")).collect()
+        let project = self
+            .is_from_fork()
+            .then(|| format!("target_project={}", repository(self.upstream)));
+        options
+            .into_iter()
+            .chain(project)
+            .map(|option| format!("--push-option=merge_request.{option}"))
+            .collect()
     }
 
     fn gitea_arguments(&self, push: &Push) -> Vec<String> {
@@ -210,13 +263,22 @@ impl PullRequest<'_> {
 
     /// The page that opens a pull request against the team branch. The forge's own link has the default branch as base.
     fn form(&self, forge: Option<Forge>, branch: &str) -> Option<String> {
-        let (site, fork, base) = (url::web_page(self.upstream)?, url::web_page(self.source)?, self.base);
+        let (site, fork, base) = (
+            url::web_page(self.upstream)?,
+            url::web_page(self.source)?,
+            self.base,
+        );
         Some(match forge {
             Some(Forge::GitLab) => format!(
                 "{fork}/-/merge_requests/new?merge_request%5Bsource_branch%5D={branch}&merge_request%5Btarget_branch%5D={base}"
             ),
-            Some(Forge::Bitbucket) => format!("{fork}/pull-requests/new?source={branch}&dest={base}"),
-            _ => format!("{site}/compare/{base}...{}?expand=1", self.owner_and(branch)),
+            Some(Forge::Bitbucket) => {
+                format!("{fork}/pull-requests/new?source={branch}&dest={base}")
+            }
+            _ => format!(
+                "{site}/compare/{base}...{}?expand=1",
+                self.owner_and(branch)
+            ),
         })
     }
 }

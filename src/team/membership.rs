@@ -12,31 +12,67 @@ use crate::sync::{self, Options, Report, Session};
 pub const BRANCH: &str = "mem/team";
 const README: &str = include_str!("../../hooks/team-readme.md");
 const CHECKS: [(&str, &str); 2] = [
-    (".github/workflows/team-memory.yml", include_str!("../../hooks/team-check.github.yml")),
-    (".gitlab-ci.yml", include_str!("../../hooks/team-check.gitlab.yml")),
+    (
+        ".github/workflows/team-memory.yml",
+        include_str!("../../hooks/team-check.github.yml"),
+    ),
+    (
+        ".gitlab-ci.yml",
+        include_str!("../../hooks/team-check.gitlab.yml"),
+    ),
 ];
 
 fn team_at(personal: &Binding, address: &str, branch: &str) -> (Binding, TeamSource) {
-    let source = TeamSource { remote: url::redact(address), branch: branch.to_owned() };
-    (binding_for(&Binding { team_remote: Some(address.to_owned()), ..personal.clone() }, &source), source)
+    let source = TeamSource {
+        remote: url::redact(address),
+        branch: branch.to_owned(),
+    };
+    (
+        binding_for(
+            &Binding {
+                team_remote: Some(address.to_owned()),
+                ..personal.clone()
+            },
+            &source,
+        ),
+        source,
+    )
 }
 
 /// Makes the branch, unless it exists. Returns whether it did.
-pub fn create(machine: &Machine, personal: &Binding, address: &str, branch: &str, with_check: bool) -> Result<bool> {
+pub fn create(
+    machine: &Machine,
+    personal: &Binding,
+    address: &str,
+    branch: &str,
+    with_check: bool,
+) -> Result<bool> {
     let _store_lock = sync::enter_store(machine)?;
     let session = Session::look(machine, &team_at(personal, address, branch).0)?;
     let remote = session.git_remote().ok_or(Error::Unbound)?;
     if remote.branches()?.iter().any(|name| name == branch) {
         return Ok(false);
     }
-    let own = [("README.md", README), (TEAM_PATH, "This branch changes only by pull request.\n")];
-    let files = own.into_iter().chain(CHECKS.into_iter().filter(|_| with_check));
-    let mut tree: Tree = files.map(|(path, text)| (path.to_owned(), Blob::new(text))).collect();
+    let own = [
+        ("README.md", README),
+        (TEAM_PATH, "This branch changes only by pull request.\n"),
+    ];
+    let files = own
+        .into_iter()
+        .chain(CHECKS.into_iter().filter(|_| with_check));
+    let mut tree: Tree = files
+        .map(|(path, text)| (path.to_owned(), Blob::new(text)))
+        .collect();
     policy::stamp_format(&mut tree);
     let tree = session.store()?.write_tree(&tree, None)?;
-    let commit = session.publishable_commit(tree, &[], "Start team memory\n", &session.signers())?;
+    let commit =
+        session.publishable_commit(tree, &[], "Start team memory\n", &session.signers())?;
     remote
-        .push(&[Push { commit, branch: branch.to_owned(), lease: None }])?
+        .push(&[Push {
+            commit,
+            branch: branch.to_owned(),
+            lease: None,
+        }])?
         .into_iter()
         .try_for_each(Pushed::into_result)?;
     Ok(true)
@@ -44,7 +80,11 @@ pub fn create(machine: &Machine, personal: &Binding, address: &str, branch: &str
 
 fn set_team(machine: &Machine, personal: &Binding, team: Option<&TeamSource>) -> Result<()> {
     let set = |memory: &mut crate::memory::Memory, _: &Session| {
-        Policy { team: team.cloned(), ..Policy::read(&memory.meta)? }.write(&mut memory.meta);
+        Policy {
+            team: team.cloned(),
+            ..Policy::read(&memory.meta)?
+        }
+        .write(&mut memory.meta);
         Ok(())
     };
     sync::edit(machine, personal, "Team", set).map(drop)
@@ -62,10 +102,14 @@ pub fn join(
 ) -> Result<Report> {
     let (team, source) = team_at(personal, address, branch);
     if let Some(other) = binding_of(machine, personal).filter(|old| {
-        (old.remote.as_deref().map(url::normalise), &old.branch) != (Some(url::normalise(address)), &team.branch)
+        (old.remote.as_deref().map(url::normalise), &old.branch)
+            != (Some(url::normalise(address)), &team.branch)
     }) {
         return Err(Error::refused(
-            format!("this project already follows {} on another remote or branch", other.branch),
+            format!(
+                "this project already follows {} on another remote or branch",
+                other.branch
+            ),
             "run `git mem team leave` first",
         ));
     }
@@ -95,7 +139,9 @@ pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String
     let mut kept = Vec::new();
     for (path, blob) in sync::directory::Listing::read(team)?.files {
         let file = team.dir.join(&path);
-        if path == INDEX || crate::memory::document::same_in_essence(published.get(&path), Some(&blob)) {
+        if path == INDEX
+            || crate::memory::document::same_in_essence(published.get(&path), Some(&blob))
+        {
             let _ = std::fs::remove_file(&file);
             let _ = file
                 .ancestors()

@@ -17,7 +17,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 fn binding_for(personal: &Binding, source: &TeamSource) -> Binding {
-    let own_address = personal.team_remote.clone().filter(|own| url::normalise(own) == url::normalise(&source.remote));
+    let own_address = personal
+        .team_remote
+        .clone()
+        .filter(|own| url::normalise(own) == url::normalise(&source.remote));
     Binding {
         key: personal.team_key(),
         kind: Kind::Team,
@@ -35,32 +38,51 @@ fn binding_for(personal: &Binding, source: &TeamSource) -> Binding {
 /// The team that a personal memory follows. Its policy says so, which is how the person's other machines follow too.
 pub fn binding_of(machine: &Machine, personal: &Binding) -> Option<Binding> {
     let source = State::load(machine, &personal.key).ok()?.team?;
-    (personal.is_main() && crate::git::is_branch_name(&source.branch)).then(|| binding_for(personal, &source))
+    (personal.is_main() && crate::git::is_branch_name(&source.branch))
+        .then(|| binding_for(personal, &source))
 }
 
 /// Syncs personal memories with their teams. The reports of the personal ones come first, in order.
 pub fn sync_all(machine: &Machine, personal: &[Binding], options: Options) -> Vec<Report> {
-    let known: Vec<Option<Binding>> = personal.iter().map(|binding| binding_of(machine, binding)).collect();
+    let known: Vec<Option<Binding>> = personal
+        .iter()
+        .map(|binding| binding_of(machine, binding))
+        .collect();
     // Teams go first, so that a personal copy that the team has taken is archived in the same sync.
-    let (mut of_teams, merged) = sync_teams(machine, known.iter().flatten().cloned().collect(), options);
+    let (mut of_teams, merged) =
+        sync_teams(machine, known.iter().flatten().cloned().collect(), options);
     let adopted = RefCell::new(HashMap::new());
     let archive_copies = |session: &mut Session| match merged.get(&session.binding.team_key()) {
-        Some(merged) => proposals::archive_copies(session, merged)
-            .map(|paths| drop(adopted.borrow_mut().insert(session.binding.key.clone(), paths))),
+        Some(merged) => proposals::archive_copies(session, merged).map(|paths| {
+            drop(
+                adopted
+                    .borrow_mut()
+                    .insert(session.binding.key.clone(), paths),
+            )
+        }),
         None => Ok(()),
     };
     let mut reports = sync::sync_with(machine, personal, options, &archive_copies);
-    for ((binding, report), before) in personal.iter().zip(&mut reports).zip(known).filter(|_| !options.dry_run) {
+    for ((binding, report), before) in personal
+        .iter()
+        .zip(&mut reports)
+        .zip(known)
+        .filter(|_| !options.dry_run)
+    {
         let mut settle = || -> Result<()> {
             if let Some(paths) = adopted.borrow_mut().remove(&binding.key) {
                 report.adopted = paths;
                 proposals::close(machine, &binding.team_key(), |open| {
-                    merged[&binding.team_key()].iter().any(|merged| merged.proposal.branch == open.branch)
+                    merged[&binding.team_key()]
+                        .iter()
+                        .any(|merged| merged.proposal.branch == open.branch)
                 })?;
             }
             let now = binding_of(machine, binding);
             if now != before {
-                before.iter().try_for_each(|team| membership::clear_away(machine, team).map(drop))?;
+                before
+                    .iter()
+                    .try_for_each(|team| membership::clear_away(machine, team).map(drop))?;
                 of_teams.retain(|team| !team.dir.starts_with(&binding.dir));
                 of_teams.extend(sync_teams(machine, now.into_iter().collect(), options).0);
             }
@@ -85,15 +107,29 @@ fn sync_teams(
     let before = RefCell::new(HashMap::new());
     let note_local = |session: &mut Session| {
         if !proposals::load(machine, &session.binding.key).is_empty() {
-            before.borrow_mut().insert(session.binding.key.clone(), session.local()?.files);
+            before
+                .borrow_mut()
+                .insert(session.binding.key.clone(), session.local()?.files);
         }
         Ok(())
     };
-    let mut reports =
-        sync::sync_with(machine, &teams, Options { approve_eviction: None, progress: None, ..options }, &note_local);
+    let mut reports = sync::sync_with(
+        machine,
+        &teams,
+        Options {
+            approve_eviction: None,
+            progress: None,
+            ..options
+        },
+        &note_local,
+    );
     let mut merged = HashMap::new();
     for (team, report) in teams.iter().zip(&mut reports).filter(|_| !options.dry_run) {
-        match before.borrow().get(&team.key).map(|local| proposals::settle(machine, team, local, report)) {
+        match before
+            .borrow()
+            .get(&team.key)
+            .map(|local| proposals::settle(machine, team, local, report))
+        {
             Some(Ok(found)) if !found.is_empty() => drop(merged.insert(team.key.clone(), found)),
             Some(Err(error)) => report.error = Some(error),
             _ => {}

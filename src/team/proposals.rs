@@ -55,7 +55,11 @@ pub fn load(machine: &Machine, team_key: &str) -> Vec<Proposal> {
         .unwrap_or_default()
 }
 
-pub fn update(machine: &Machine, team_key: &str, change: impl FnOnce(&mut Vec<Proposal>)) -> Result<()> {
+pub fn update(
+    machine: &Machine,
+    team_key: &str,
+    change: impl FnOnce(&mut Vec<Proposal>),
+) -> Result<()> {
     let _lock = Lock::exclusive(&machine.lock_path("proposals"))?;
     let mut proposals = load(machine, team_key);
     change(&mut proposals);
@@ -65,60 +69,95 @@ pub fn update(machine: &Machine, team_key: &str, change: impl FnOnce(&mut Vec<Pr
     )
 }
 
-pub fn close(machine: &Machine, team_key: &str, is_closed: impl Fn(&Proposal) -> bool) -> Result<()> {
-    update(machine, team_key, |proposals| proposals.retain(|proposal| !is_closed(proposal)))
+pub fn close(
+    machine: &Machine,
+    team_key: &str,
+    is_closed: impl Fn(&Proposal) -> bool,
+) -> Result<()> {
+    update(machine, team_key, |proposals| {
+        proposals.retain(|proposal| !is_closed(proposal))
+    })
 }
 
 /// Whether the team's files show a proposed change, perhaps reworded or under another name.
 fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
-    let Some(sent) = sent else { return !now.contains_key(path) };
+    let Some(sent) = sent else {
+        return !now.contains_key(path);
+    };
     match before.get(path) {
         Some(old) => now.get(path).filter(|new| *new != old).is_some_and(|new| {
             let lines_added = |to: &Blob, from: &Blob| {
-                to.lossy().lines().filter(|line| !from.lossy().contains(line.trim())).collect::<Vec<_>>().join("\n")
+                to.lossy()
+                    .lines()
+                    .filter(|line| !from.lossy().contains(line.trim()))
+                    .collect::<Vec<_>>()
+                    .join("\n")
             };
             let mut merged = Tree::from([(path.to_owned(), new.clone())]);
             merge_path(&mut merged, path, Some(old), Some(sent));
             // Rewording an edit keeps most of the words that it brought in.
             let known = old.lossy().to_lowercase();
-            let (ours, theirs) = (lines_added(sent, old).to_lowercase(), lines_added(new, old).to_lowercase());
-            let brought: Vec<&str> =
-                ours.split(|c: char| !c.is_alphanumeric()).filter(|word| !known.contains(word)).collect();
-            let kept = brought.iter().filter(|word| theirs.contains(**word)).count();
+            let (ours, theirs) = (
+                lines_added(sent, old).to_lowercase(),
+                lines_added(new, old).to_lowercase(),
+            );
+            let brought: Vec<&str> = ours
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !known.contains(word))
+                .collect();
+            let kept = brought
+                .iter()
+                .filter(|word| theirs.contains(**word))
+                .count();
             same_in_essence(merged.get(path), Some(new)) || kept * 2 > brought.len()
         }),
-        None => changed(before, now).into_iter().filter(|other| !before.contains_key(*other)).any(|other| {
-            let description = |blob: &Blob| crate::memory::Frontmatter::of(&blob.lossy()).get("description");
-            let likeness = entry::words_of(sent).likeness(&entry::words_of(&now[other]));
-            if other == path {
-                likeness >= RECOGNISABLE || description(sent) == description(&now[other])
-            } else {
-                likeness >= 0.7
-            }
-        }),
+        None => changed(before, now)
+            .into_iter()
+            .filter(|other| !before.contains_key(*other))
+            .any(|other| {
+                let description =
+                    |blob: &Blob| crate::memory::Frontmatter::of(&blob.lossy()).get("description");
+                let likeness = entry::words_of(sent).likeness(&entry::words_of(&now[other]));
+                if other == path {
+                    likeness >= RECOGNISABLE || description(sent) == description(&now[other])
+                } else {
+                    likeness >= 0.7
+                }
+            }),
     }
 }
 
 /// A merge commit shows in ancestry. A squash or a rebase shows in a commit's message, or else in the text.
 fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> {
-    let (store, Some(tip)) = (session.store()?, session.state.tip.filter(|tip| *tip != proposal.base)) else {
+    let (store, Some(tip)) = (
+        session.store()?,
+        session.state.tip.filter(|tip| *tip != proposal.base),
+    ) else {
         return Ok(None);
     };
-    let (before, now) = (session.memory_at(Some(proposal.base))?.files, session.memory_at(Some(tip))?.files);
+    let (before, now) = (
+        session.memory_at(Some(proposal.base))?.files,
+        session.memory_at(Some(tip))?.files,
+    );
     let commits = store.commits_since(proposal.base, tip)?.unwrap_or_default();
     let is_ours = |commit: &Commit| {
         let has_title = |line: &str| {
-            line.trim().strip_prefix(&proposal.title).is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+            line.trim()
+                .strip_prefix(&proposal.title)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
         };
-        commit.message.lines().any(|line| has_title(line) || line.trim() == format!("{TRAILER}: {}", proposal.branch))
+        commit
+            .message
+            .lines()
+            .any(|line| has_title(line) || line.trim() == format!("{TRAILER}: {}", proposal.branch))
     };
-    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit) || commits.iter().any(is_ours);
+    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit)
+        || commits.iter().any(is_ours);
     // What another proposal brought is not ours, however alike the two are.
     let mut unclaimed = now.clone();
-    for commit in commits
-        .iter()
-        .filter(|commit| commit.message.contains(PROPOSED_BY) && commit.parents.len() == 1 && !is_ours(commit))
-    {
+    for commit in commits.iter().filter(|commit| {
+        commit.message.contains(PROPOSED_BY) && commit.parents.len() == 1 && !is_ours(commit)
+    }) {
         let [old, new] = store.changes_in(commit)?;
         changed(&old, &new)
             .into_iter()
@@ -127,7 +166,12 @@ fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> 
     }
     let is_taken = |file: &&Shared| {
         (is_named && now.get(&file.path) != before.get(&file.path))
-            || shows(file.sent.map(|sent| store.blob(sent)).as_ref(), &file.path, &before, &unclaimed)
+            || shows(
+                file.sent.map(|sent| store.blob(sent)).as_ref(),
+                &file.path,
+                &before,
+                &unclaimed,
+            )
     };
     let taken: Vec<Shared> = proposal.files.iter().filter(is_taken).cloned().collect();
     Ok((is_named || !taken.is_empty()).then_some(Merged { proposal, taken }))
@@ -135,16 +179,30 @@ fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> 
 
 /// Finds the merged proposals, and lets the team's version replace each local edit that one of them carried.
 /// `earlier` is what `team-memory/` held before this sync.
-pub(super) fn settle(machine: &Machine, team: &Binding, earlier: &Tree, report: &mut Report) -> Result<Vec<Merged>> {
+pub(super) fn settle(
+    machine: &Machine,
+    team: &Binding,
+    earlier: &Tree,
+    report: &mut Report,
+) -> Result<Vec<Merged>> {
     let session = Session::look(machine, team)?;
-    let found: Vec<Option<Merged>> =
-        load(machine, &team.key).into_iter().map(|proposal| find_merged(&session, proposal)).collect::<Result<_>>()?;
+    let found: Vec<Option<Merged>> = load(machine, &team.key)
+        .into_iter()
+        .map(|proposal| find_merged(&session, proposal))
+        .collect::<Result<_>>()?;
     let merged: Vec<Merged> = found.into_iter().flatten().collect();
-    let edits: Vec<&Shared> = merged.iter().flat_map(|merged| &merged.taken).filter(|file| !file.is_personal).collect();
+    let edits: Vec<&Shared> = merged
+        .iter()
+        .flat_map(|merged| &merged.taken)
+        .filter(|file| !file.is_personal)
+        .collect();
     if !edits.is_empty() {
         let received = session.memory_at(session.state.local)?.files;
         let replace = |memory: &mut Memory, session: &Session| {
-            let (store, published) = (session.store()?, session.memory_at(session.state.tip)?.files);
+            let (store, published) = (
+                session.store()?,
+                session.memory_at(session.state.tip)?.files,
+            );
             for file in &edits {
                 let mut right = published.clone();
                 merge_path(
@@ -153,7 +211,12 @@ pub(super) fn settle(machine: &Machine, team: &Binding, earlier: &Tree, report: 
                     file.original.map(|id| store.blob(id)).as_ref(),
                     earlier.get(&file.path),
                 );
-                merge_path(&mut right, &file.path, received.get(&file.path), memory.files.get(&file.path));
+                merge_path(
+                    &mut right,
+                    &file.path,
+                    received.get(&file.path),
+                    memory.files.get(&file.path),
+                );
                 set(&mut memory.files, &file.path, right.get(&file.path));
             }
             Ok(())
@@ -169,15 +232,27 @@ pub(super) fn archive_copies(session: &mut Session, merged: &[Merged]) -> Result
     session.edit("Take the team's version", |memory, session| {
         let (store, policy) = (session.store()?, Policy::read(&memory.meta)?);
         let is_unchanged = |file: &&Shared| {
-            same_in_essence(file.original.map(|id| store.blob(id)).as_ref(), memory.files.get(&file.path))
+            same_in_essence(
+                file.original.map(|id| store.blob(id)).as_ref(),
+                memory.files.get(&file.path),
+            )
         };
         let copies = merged
             .iter()
             .flat_map(|merged| &merged.taken)
             .filter(|file| file.is_personal && !policy.pins.contains(&file.path));
-        let paths: Vec<String> = copies.filter(is_unchanged).map(|file| file.path.clone()).collect();
+        let paths: Vec<String> = copies
+            .filter(is_unchanged)
+            .map(|file| file.path.clone())
+            .collect();
         paths.iter().for_each(|path| {
-            archive::take_entry(memory, &policy.index, path, "the team has it now", &session.machine.stamp())
+            archive::take_entry(
+                memory,
+                &policy.index,
+                path,
+                "the team has it now",
+                &session.machine.stamp(),
+            )
         });
         Ok(paths)
     })

@@ -23,8 +23,21 @@ pub struct Sent {
 
 /// Where proposals go: the fork, if the person works from one.
 fn push_target(session: &Session) -> Result<(String, GitRemote)> {
-    let address = session.binding.team_fork.clone().or(session.binding.url(&session.settings)).ok_or(Error::Unbound)?;
-    Ok((address.clone(), GitRemote::new(&session.machine.store_path(), &address, &session.settings, false)))
+    let address = session
+        .binding
+        .team_fork
+        .clone()
+        .or(session.binding.url(&session.settings))
+        .ok_or(Error::Unbound)?;
+    Ok((
+        address.clone(),
+        GitRemote::new(
+            &session.machine.store_path(),
+            &address,
+            &session.settings,
+            false,
+        ),
+    ))
 }
 
 pub fn propose(
@@ -39,19 +52,28 @@ pub fn propose(
     let (store, tip) = (session.store()?, session.state.tip.ok_or(Error::Unbound)?);
     let open = proposals::load(machine, &team.key);
     let has_a_file = |proposal: &&Proposal| {
-        topic.is_none() && files.iter().any(|file| proposal.files.iter().any(|shared| shared.path == file.path))
+        topic.is_none()
+            && files
+                .iter()
+                .any(|file| proposal.files.iter().any(|shared| shared.path == file.path))
     };
-    let name = readable(topic.or(files.first().map(|file| stem(&file.path))).unwrap_or_default());
-    let branch = open
-        .iter()
-        .find(has_a_file)
-        .map_or(Ok::<_, Error>(format!("mem/proposal/{}/{name}", who(&session.settings)?)), |known| {
-            Ok(known.branch.clone())
-        })?;
+    let name = readable(
+        topic
+            .or(files.first().map(|file| stem(&file.path)))
+            .unwrap_or_default(),
+    );
+    let branch = open.iter().find(has_a_file).map_or(
+        Ok::<_, Error>(format!("mem/proposal/{}/{name}", who(&session.settings)?)),
+        |known| Ok(known.branch.clone()),
+    )?;
     require_branch_name(&branch)?;
     let known = open.iter().find(|proposal| proposal.branch == branch);
     let overlaps = |other: &&Proposal| {
-        other.branch != branch && other.files.iter().any(|shared| files.iter().any(|file| file.path == shared.path))
+        other.branch != branch
+            && other
+                .files
+                .iter()
+                .any(|shared| files.iter().any(|file| file.path == shared.path))
     };
     if let Some(other) = open.iter().find(overlaps) {
         return Err(Error::refused(
@@ -61,7 +83,12 @@ pub fn propose(
     }
 
     let (address, remote) = push_target(&session)?;
-    let own_ref = |kind: &str| ref_name(&team.key, &format!("{kind}/{}", crate::memory::text::short_hash(&branch)));
+    let own_ref = |kind: &str| {
+        ref_name(
+            &team.key,
+            &format!("{kind}/{}", crate::memory::text::short_hash(&branch)),
+        )
+    };
     remote.fetch(&[(&branch, own_ref("proposed"))])?;
     let on_remote = store.read_ref(&own_ref("proposed"))?;
     let published = session.memory_at(Some(tip))?;
@@ -90,7 +117,10 @@ pub fn propose(
             ),
             None => set(&mut memory.files, &file.path, content.as_ref()),
         }
-        content.iter().chain(&file.original).try_for_each(|blob| store.write_blob(blob))?;
+        content
+            .iter()
+            .chain(&file.original)
+            .try_for_each(|blob| store.write_blob(blob))?;
         shared.push(Shared {
             path: file.path.clone(),
             is_personal: file.is_personal,
@@ -100,11 +130,19 @@ pub fn propose(
     }
     let all_changes = changes::between(&published, &memory);
     if all_changes.is_empty() {
-        return Err(Error::refused("the team already has exactly that", "there is nothing to propose"));
+        return Err(Error::refused(
+            "the team already has exactly that",
+            "there is nothing to propose",
+        ));
     }
     if let Some(found) = all_changes
         .iter()
-        .flat_map(|change| Some(disagreement::in_file(&change.path, memory.files.get(&change.path)?)))
+        .flat_map(|change| {
+            Some(disagreement::in_file(
+                &change.path,
+                memory.files.get(&change.path)?,
+            ))
+        })
         .flatten()
         .next()
     {
@@ -117,12 +155,20 @@ pub fn propose(
             "take over their wording, or start afresh after `git mem share --withdraw`",
         ));
     }
-    let title =
-        format!("{}{PROPOSED_BY}{}", message::subject(&all_changes), message::inert(&session.signers().author.name));
+    let title = format!(
+        "{}{PROPOSED_BY}{}",
+        message::subject(&all_changes),
+        message::inert(&session.signers().author.name)
+    );
     let body = describe(&all_changes, &memory, note);
     let commit = match memory == session.memory_at(Some(parent))? {
         true => parent,
-        false => commit(&session, &memory, &[parent], &format!("{title}\n\n{body}\n{TRAILER}: {branch}\n"))?,
+        false => commit(
+            &session,
+            &memory,
+            &[parent],
+            &format!("{title}\n\n{body}\n{TRAILER}: {branch}\n"),
+        )?,
     };
     store.set_ref(&own_ref("proposal"), commit)?;
     store.flush()?;
@@ -140,28 +186,53 @@ pub fn propose(
     let opened = request.send(
         &remote,
         &session.git_remote().ok_or(Error::Unbound)?,
-        &Push { commit, branch: branch.clone(), lease: on_remote },
+        &Push {
+            commit,
+            branch: branch.clone(),
+            lease: on_remote,
+        },
     )?;
-    let url = if let Opened::At(url) = &opened { Some(url.clone()) } else { None };
-    let proposal = Proposal { branch, commit, base: tip, title, url, files: shared };
+    let url = if let Opened::At(url) = &opened {
+        Some(url.clone())
+    } else {
+        None
+    };
+    let proposal = Proposal {
+        branch,
+        commit,
+        base: tip,
+        title,
+        url,
+        files: shared,
+    };
     proposals::update(machine, &team.key, |open| {
         open.retain(|other| other.branch != proposal.branch);
         open.push(proposal.clone());
     })?;
-    Ok(Sent { proposal, is_update: head.is_some(), opened })
+    Ok(Sent {
+        proposal,
+        is_update: head.is_some(),
+        opened,
+    })
 }
 
 fn commit(session: &Session, memory: &Memory, parents: &[Id], text: &str) -> Result<Id> {
-    let tree = session.store()?.write_tree(&memory.whole(), parents.first().copied())?;
+    let tree = session
+        .store()?
+        .write_tree(&memory.whole(), parents.first().copied())?;
     session.publishable_commit(tree, parents, text, &session.signers())
 }
 
 /// Whether a branch of this name is left over from a proposal that was merged.
 fn is_spent(session: &Session, head: Id, tip: Id) -> Result<bool> {
     let fork_point = session.store()?.merge_base(head, tip);
-    let [base, proposed, now] = [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
+    let [base, proposed, now] =
+        [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
     let (base, proposed, now) = (base?.files, proposed?.files, now?.files);
-    Ok(fork_point.is_none() || changed(&base, &proposed).into_iter().all(|path| base.get(path) != now.get(path)))
+    Ok(fork_point.is_none()
+        || changed(&base, &proposed)
+            .into_iter()
+            .all(|path| base.get(path) != now.get(path)))
 }
 
 /// A forge runs no merge driver, so a team branch that has moved is merged in here, by structure.
@@ -170,28 +241,43 @@ fn with_team_merged_in(session: &Session, head: Id, tip: Id) -> Result<Id> {
     if fork_point == Some(tip) {
         return Ok(head);
     }
-    let [base, proposed, now] = [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
+    let [base, proposed, now] =
+        [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
     let merged = merge_memory(&base?, &proposed?, &now?, INDEX, &session.machine.stamp());
-    commit(session, &merged, &[head, tip], &format!("Merge {}\n", session.binding.branch))
+    commit(
+        session,
+        &merged,
+        &[head, tip],
+        &format!("Merge {}\n", session.binding.branch),
+    )
 }
 
 fn describe(changes: &[Change], memory: &Memory, note: Option<&str>) -> String {
     let line = |change: &Change| {
         let document = Document::view(memory.files.get(&change.path));
-        let kind = entry::type_of(&change.path, &document.front).map(|kind| format!(" ({kind})")).unwrap_or_default();
+        let kind = entry::type_of(&change.path, &document.front)
+            .map(|kind| format!(" ({kind})"))
+            .unwrap_or_default();
         let description = Some(entry::description_of(&document))
             .filter(|text| !text.is_empty())
             .map(|text| format!(": {text}"))
             .unwrap_or_default();
         format!(
             "- {}\n",
-            message::inert(&format!("{} {}{kind}{description}", change.action, change.path)).replace('<', "&lt;")
+            message::inert(&format!(
+                "{} {}{kind}{description}",
+                change.action, change.path
+            ))
+            .replace('<', "&lt;")
         )
     };
     let why = note.map(|note| {
         format!(
             "{}\n\n",
-            note.lines().map(|line| message::inert(line.trim_start_matches(['/', ' ']))).collect::<Vec<_>>().join("\n")
+            note.lines()
+                .map(|line| message::inert(line.trim_start_matches(['/', ' '])))
+                .collect::<Vec<_>>()
+                .join("\n")
         )
     });
     let list: String = changes.iter().map(line).collect();

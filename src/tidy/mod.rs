@@ -36,11 +36,18 @@ impl Suggestion {
 
     pub fn text(&self) -> String {
         match self {
-            Suggestion::NearDuplicate { path, other } => format!("{path} is a near-duplicate of {other}"),
-            Suggestion::MissingFiles { path, files } => {
-                format!("{path} names what is no longer in the project: {}", files.join(", "))
+            Suggestion::NearDuplicate { path, other } => {
+                format!("{path} is a near-duplicate of {other}")
             }
-            Suggestion::Stale { path, days } => format!("{path} is a project note, unchanged for {days} days"),
+            Suggestion::MissingFiles { path, files } => {
+                format!(
+                    "{path} names what is no longer in the project: {}",
+                    files.join(", ")
+                )
+            }
+            Suggestion::Stale { path, days } => {
+                format!("{path} is a project note, unchanged for {days} days")
+            }
         }
     }
 }
@@ -56,30 +63,68 @@ pub struct Surroundings<'a> {
 
 pub fn suggest(files: &Tree, policy: &Policy, around: &Surroundings) -> Vec<Suggestion> {
     let topics: Vec<_> = entry::topics(files, &policy.index).collect();
-    let words: Vec<Words> = topics.iter().map(|(_, blob)| entry::words_of(blob)).collect();
-    let fronts: Vec<Frontmatter> = topics.iter().map(|(_, blob)| Frontmatter::of(&blob.lossy())).collect();
-    let changed = |at: usize| fronts[at].modified().or(around.last_changed.get(topics[at].0).copied());
+    let words: Vec<Words> = topics
+        .iter()
+        .map(|(_, blob)| entry::words_of(blob))
+        .collect();
+    let fronts: Vec<Frontmatter> = topics
+        .iter()
+        .map(|(_, blob)| Frontmatter::of(&blob.lossy()))
+        .collect();
+    let changed = |at: usize| {
+        fronts[at]
+            .modified()
+            .or(around.last_changed.get(topics[at].0).copied())
+    };
     let duplicate = |(a, b): (usize, usize)| {
         let worth = |at: usize| (policy.pins.contains(topics[at].0), changed(at));
         let (lesser, better) = if worth(a) < worth(b) { (a, b) } else { (b, a) };
-        Suggestion::NearDuplicate { path: topics[lesser].0.clone(), other: topics[better].0.clone() }
+        Suggestion::NearDuplicate {
+            path: topics[lesser].0.clone(),
+            other: topics[better].0.clone(),
+        }
     };
-    let mut found: Vec<Suggestion> = Words::alike_pairs(&words, NEAR_DUPLICATE).into_iter().map(duplicate).collect();
-    let tracked =
-        around.tracked.as_ref().map(|paths| paths.iter().flat_map(|path| tails(path)).collect::<HashSet<_>>());
-    for (at, (path, blob)) in topics.iter().enumerate().filter(|(_, (path, _))| !policy.pins.contains(*path)) {
+    let mut found: Vec<Suggestion> = Words::alike_pairs(&words, NEAR_DUPLICATE)
+        .into_iter()
+        .map(duplicate)
+        .collect();
+    let tracked = around.tracked.as_ref().map(|paths| {
+        paths
+            .iter()
+            .flat_map(|path| tails(path))
+            .collect::<HashSet<_>>()
+    });
+    for (at, (path, blob)) in topics
+        .iter()
+        .enumerate()
+        .filter(|(_, (path, _))| !policy.pins.contains(*path))
+    {
         let is_gone = |name: &&str| {
-            tracked.as_ref().is_some_and(|tracked| !tracked.contains(name))
+            tracked
+                .as_ref()
+                .is_some_and(|tracked| !tracked.contains(name))
                 && !around.checkout.join(name).exists()
                 && !files.contains_key(*name)
         };
-        let missing: std::collections::BTreeSet<String> =
-            named_files(&blob.lossy()).filter(is_gone).map(str::to_owned).collect();
-        let age = changed(at).map(|time| around.now.duration_since(time)).filter(|age| *age > STALE_AFTER);
+        let missing: std::collections::BTreeSet<String> = named_files(&blob.lossy())
+            .filter(is_gone)
+            .map(str::to_owned)
+            .collect();
+        let age = changed(at)
+            .map(|time| around.now.duration_since(time))
+            .filter(|age| *age > STALE_AFTER);
         if !missing.is_empty() {
-            found.push(Suggestion::MissingFiles { path: path.to_string(), files: missing.into_iter().collect() });
-        } else if let Some(age) = age.filter(|_| entry::type_of(path, &fronts[at]).as_deref() == Some("project")) {
-            found.push(Suggestion::Stale { path: path.to_string(), days: age.as_hours() / 24 });
+            found.push(Suggestion::MissingFiles {
+                path: path.to_string(),
+                files: missing.into_iter().collect(),
+            });
+        } else if let Some(age) =
+            age.filter(|_| entry::type_of(path, &fronts[at]).as_deref() == Some("project"))
+        {
+            found.push(Suggestion::Stale {
+                path: path.to_string(),
+                days: age.as_hours() / 24,
+            });
         }
     }
     found
@@ -87,39 +132,58 @@ pub fn suggest(files: &Tree, policy: &Policy, around: &Surroundings) -> Vec<Sugg
 
 /// `a/b/c.rs`, `b/c.rs` and `c.rs`: notes often leave out the first folders.
 fn tails(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| path.split_once('/').map(|(_, rest)| rest))
+    std::iter::successors(Some(path), |path| {
+        path.split_once('/').map(|(_, rest)| rest)
+    })
 }
 
 /// The relative paths of source files in a text: in backticks, or with a folder.
 fn named_files(text: &str) -> impl Iterator<Item = &str> {
-    let words = text
-        .split('`')
-        .enumerate()
-        .flat_map(|(n, part)| part.split_whitespace().map(move |word| (word, n % 2 == 1 && word == part)));
+    let words = text.split('`').enumerate().flat_map(|(n, part)| {
+        part.split_whitespace()
+            .map(move |word| (word, n % 2 == 1 && word == part))
+    });
     words.filter_map(|(word, is_code)| {
-        let path = word.trim_matches(['(', ')', ',', ';', '"', '\'']).trim_end_matches('.').trim_start_matches("./");
+        let path = word
+            .trim_matches(['(', ')', ',', ';', '"', '\''])
+            .trim_end_matches('.')
+            .trim_start_matches("./");
         let path = path
             .split_once(':')
             .filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit()))
             .map_or(path, |(path, _)| path);
         let (name, ending) = file_name(path).rsplit_once('.')?;
-        let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
+        let is_plain = path
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-".contains(c))
             && !path.starts_with(['/', '.'])
             && !name.is_empty();
-        let has_folder = path.split_once('/').is_some_and(|(first, _)| !first.contains('.'));
-        let is_source = SOURCE_ENDINGS.split(' ').any(|known| known == ending) || (has_folder && ending == "md");
+        let has_folder = path
+            .split_once('/')
+            .is_some_and(|(first, _)| !first.contains('.'));
+        let is_source = SOURCE_ENDINGS.split(' ').any(|known| known == ending)
+            || (has_folder && ending == "md");
         (is_plain && is_source && (has_folder || (is_code && !path.contains('/')))).then_some(path)
     })
 }
 
 /// Puts what only `path` says into `other`, and archives `path`.
 pub fn merge_into(memory: &mut Memory, path: &str, other: &str, index_name: &str, stamp: &Stamp) {
-    let [Some(from), Some(mut into)] =
-        [path, other].map(|path| memory.files.get(path).and_then(|blob| Document::editable(Some(blob))))
-    else {
+    let [Some(from), Some(mut into)] = [path, other].map(|path| {
+        memory
+            .files
+            .get(path)
+            .and_then(|blob| Document::editable(Some(blob)))
+    }) else {
         return;
     };
     absorb(&mut into, &from);
     memory.files.insert(other.to_owned(), into.to_blob());
-    archive::take_entry(memory, index_name, path, &format!("merged into {other}"), stamp);
+    archive::take_entry(
+        memory,
+        index_name,
+        path,
+        &format!("merged into {other}"),
+        stamp,
+    );
 }

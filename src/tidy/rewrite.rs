@@ -35,24 +35,33 @@ pub fn run_on_copy(command: &str, files: &Tree) -> Result<Tree> {
             format!("the command failed ({status}); nothing was changed"),
             "correct it, and run it again",
         )),
-        Some(skipped) => {
-            Err(Error::refused(format!("the command left {}: {}", skipped.path, skipped.reason), "nothing was changed"))
-        }
+        Some(skipped) => Err(Error::refused(
+            format!("the command left {}: {}", skipped.path, skipped.reason),
+            "nothing was changed",
+        )),
         None => Ok(listing.files),
     }
 }
 
 /// `base` with the new files, and with all that they no longer say in the archive.
-pub fn with_removals_archived(base: &Memory, new: &Tree, index_name: &str, stamp: &Stamp) -> Memory {
+pub fn with_removals_archived(
+    base: &Memory,
+    new: &Tree,
+    index_name: &str,
+    stamp: &Stamp,
+) -> Memory {
     let (mut result, renamed) = (base.clone(), renames(&base.files, new));
     let paths = changed(&base.files, new);
-    for path in
-        paths.iter().filter(|path| !new.contains_key(**path) && !renamed.contains_key(**path) && **path != index_name)
-    {
+    for path in paths.iter().filter(|path| {
+        !new.contains_key(**path) && !renamed.contains_key(**path) && **path != index_name
+    }) {
         archive::take_entry(&mut result, index_name, path, REASON, stamp);
     }
-    let still_said: String =
-        paths.iter().filter_map(|path| new.get(*path)).map(|blob| squeeze(&blob.lossy())).collect();
+    let still_said: String = paths
+        .iter()
+        .filter_map(|path| new.get(*path))
+        .map(|blob| squeeze(&blob.lossy()))
+        .collect();
     for path in paths.into_iter().filter(|path| is_markdown(path)) {
         let old = Document::view(result.files.get(path));
         let fields = old
@@ -63,11 +72,21 @@ pub fn with_removals_archived(base: &Memory, new: &Tree, index_name: &str, stamp
         let is_gone = |block: &&crate::memory::Block| {
             block.level().is_none() && !still_said.contains(block.key().trim_start_matches("- "))
         };
-        let gone: Vec<String> =
-            fields.into_iter().chain(old.blocks.iter().filter(is_gone).map(|block| block.text.clone())).collect();
+        let gone: Vec<String> = fields
+            .into_iter()
+            .chain(
+                old.blocks
+                    .iter()
+                    .filter(is_gone)
+                    .map(|block| block.text.clone()),
+            )
+            .collect();
         if !gone.is_empty() {
             archive::keep_text(&mut result.meta, path, &gone.join("\n"), REASON, stamp);
         }
     }
-    Memory { files: new.clone(), meta: result.meta }
+    Memory {
+        files: new.clone(),
+        meta: result.meta,
+    }
 }

@@ -24,8 +24,12 @@ fn remote_key(address: &str) -> String {
 
 /// Lets the hooks ask the default remotes again after a refused login.
 pub fn allow_logins(machine: &Machine, config: &Config) {
-    let keys = config.defaults.iter().map(|default| remote_key(&default.remote));
-    keys.filter(|key| Outcome::load(machine, key).login_refused).for_each(|key| Outcome::default().save(machine, &key));
+    let keys = config
+        .defaults
+        .iter()
+        .map(|default| remote_key(&default.remote));
+    keys.filter(|key| Outcome::load(machine, key).login_refused)
+        .for_each(|key| Outcome::default().save(machine, &key));
 }
 
 fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec<String>> {
@@ -35,7 +39,11 @@ fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec
     }
     defaults::branches_of(machine, address, settings, true).inspect_err(|error| {
         if matches!(error, Error::Remote(RemoteError::Login(_))) {
-            Outcome { login_refused: true, ..Outcome::default() }.save(machine, &key);
+            Outcome {
+                login_refused: true,
+                ..Outcome::default()
+            }
+            .save(machine, &key);
         }
     })
 }
@@ -44,18 +52,30 @@ fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec
 pub fn bindings_at(machine: &Machine, config: &Config, cwd: &Path) -> Vec<Binding> {
     let mut bindings = find::by_path(machine, config, cwd);
     if !bindings.is_empty() {
-        bindings.extend(find::of_user(machine, config).into_iter().filter(|own| own.root != cwd));
+        bindings.extend(
+            find::of_user(machine, config)
+                .into_iter()
+                .filter(|own| own.root != cwd),
+        );
     }
     bindings
 }
 
 pub fn has_work(machine: &Machine, config: &Config, bindings: &[Binding]) -> bool {
-    bindings.iter().any(|binding| sync::may_have_changes(machine, binding))
-        || (!bindings.is_empty() && !defaults::missing_extras(machine, config, bindings, &|_| Vec::new()).is_empty())
+    bindings
+        .iter()
+        .any(|binding| sync::may_have_changes(machine, binding))
+        || (!bindings.is_empty()
+            && !defaults::missing_extras(machine, config, bindings, &|_| Vec::new()).is_empty())
 }
 
 /// Syncs without a prompt, and notes what the person should hear of.
-pub fn sync_quietly(machine: &Machine, bindings: &[Binding], reach: Reach, with_teams: bool) -> Vec<Report> {
+pub fn sync_quietly(
+    machine: &Machine,
+    bindings: &[Binding],
+    reach: Reach,
+    with_teams: bool,
+) -> Vec<Report> {
     let options = Options {
         reach,
         unattended: true,
@@ -63,12 +83,18 @@ pub fn sync_quietly(machine: &Machine, bindings: &[Binding], reach: Reach, with_
         spares_refused_logins: true,
         ..Options::default()
     };
-    let reports =
-        if with_teams { team::sync_all(machine, bindings, options) } else { sync::sync(machine, bindings, options) };
+    let reports = if with_teams {
+        team::sync_all(machine, bindings, options)
+    } else {
+        sync::sync(machine, bindings, options)
+    };
     for binding in bindings {
         let own: Vec<&Report> = reports
             .iter()
-            .filter(|report| report.dir == binding.dir || report.team && report.dir.parent() == Some(&binding.dir))
+            .filter(|report| {
+                report.dir == binding.dir
+                    || report.team && report.dir.parent() == Some(&binding.dir)
+            })
             .collect();
         notices::record(machine, binding, &own);
     }
@@ -78,17 +104,28 @@ pub fn sync_quietly(machine: &Machine, bindings: &[Binding], reach: Reach, with_
 /// The work of the start of a conversation: bind the project if a default covers it, then sync.
 pub fn start(machine: &Machine, cwd: &Path) -> Result<()> {
     let config = Config::load(machine)?;
-    if !find::bindings(machine, &config, cwd)?.iter().any(Binding::is_main) {
-        defaults::adopt(machine, &config, cwd, &|address, settings| branches(machine, address, settings))?;
+    if !find::bindings(machine, &config, cwd)?
+        .iter()
+        .any(Binding::is_main)
+    {
+        defaults::adopt(machine, &config, cwd, &|address, settings| {
+            branches(machine, address, settings)
+        })?;
     }
     let config = Config::load(machine)?;
     let mut bindings = bindings_at(machine, &config, cwd);
     if !bindings.is_empty() {
         let held = |address: &str| {
-            Settings::read(cwd).and_then(|settings| branches(machine, address, &settings)).unwrap_or_default()
+            Settings::read(cwd)
+                .and_then(|settings| branches(machine, address, &settings))
+                .unwrap_or_default()
         };
         bindings.extend(defaults::bind_extras(machine, &config, &bindings, &held)?);
-        let reach = if config.hooks.mode == SendMode::ReceiveOnly { Reach::Receive } else { Reach::SendAndReceive };
+        let reach = if config.hooks.mode == SendMode::ReceiveOnly {
+            Reach::Receive
+        } else {
+            Reach::SendAndReceive
+        };
         sync_quietly(machine, &bindings, reach, true);
     }
     Ok(())
@@ -98,19 +135,27 @@ pub fn start(machine: &Machine, cwd: &Path) -> Result<()> {
 pub fn send(machine: &Machine, cwd: &Path) -> Result<()> {
     let config = Config::load(machine)?;
     let mut bindings = bindings_at(machine, &config, cwd);
-    let Some(first) = bindings.first().map(|binding| binding.key.clone()) else { return Ok(()) };
+    let Some(first) = bindings.first().map(|binding| binding.key.clone()) else {
+        return Ok(());
+    };
     let waiting = Lock::if_free(&machine.lock_path(&format!("{first}.waiting")))?;
     if waiting.is_none() && config.hooks.mode != SendMode::Foreground {
         return Ok(());
     }
     let _sending = Lock::exclusive(&machine.lock_path(&format!("{first}.sending")))?;
     drop(waiting);
-    bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|_| Vec::new())?);
+    bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|_| {
+        Vec::new()
+    })?);
     bindings.retain(|binding| sync::may_have_changes(machine, binding));
     sync_quietly(
         machine,
         &bindings,
-        if config.hooks.mode == SendMode::ReceiveOnly { Reach::Local } else { Reach::SendAndReceive },
+        if config.hooks.mode == SendMode::ReceiveOnly {
+            Reach::Local
+        } else {
+            Reach::SendAndReceive
+        },
         false,
     );
     Ok(())

@@ -32,7 +32,9 @@ pub fn load(machine: &Machine, key: &str) -> Vec<Notice> {
         .and_then(|bytes| serde_json::from_slice(&bytes).ok())
         .unwrap_or_default();
     all.into_iter()
-        .filter(|notice| notice.standing || !notice.told || machine.time.as_second() - notice.time < KEPT_SECONDS)
+        .filter(|notice| {
+            notice.standing || !notice.told || machine.time.as_second() - notice.time < KEPT_SECONDS
+        })
         .collect()
 }
 
@@ -43,26 +45,40 @@ fn update(machine: &Machine, key: &str, change: impl Fn(&mut Vec<Notice>)) -> Ve
         change(&mut new);
         (new != *old).then(|| new.split_off(new.len().saturating_sub(MOST_KEPT)))
     };
-    let Some(_lock) = changed(&load(machine, key)).map(|_| Lock::exclusive(&machine.lock_path("notices"))) else {
+    let Some(_lock) =
+        changed(&load(machine, key)).map(|_| Lock::exclusive(&machine.lock_path("notices")))
+    else {
         return Vec::new();
     };
     let old = load(machine, key);
-    let _ = changed(&old).map(|new| disk::replace(&path(machine, key), serde_json::to_vec(&new).unwrap_or_default()));
+    let _ = changed(&old).map(|new| {
+        disk::replace(
+            &path(machine, key),
+            serde_json::to_vec(&new).unwrap_or_default(),
+        )
+    });
     old
 }
 
 /// The notices that the person has not had yet. They count as told from now on.
 pub fn take_untold(machine: &Machine, key: &str) -> Vec<String> {
-    let old = update(machine, key, |notices| notices.iter_mut().for_each(|notice| notice.told = true));
-    old.into_iter().filter(|notice| !notice.told).map(|notice| notice.text).collect()
+    let old = update(machine, key, |notices| {
+        notices.iter_mut().for_each(|notice| notice.told = true)
+    });
+    old.into_iter()
+        .filter(|notice| !notice.told)
+        .map(|notice| notice.text)
+        .collect()
 }
 
 /// Replaces the standing notices, and adds events.
 pub fn set(machine: &Machine, key: &str, standing: &[String], events: &[String]) {
     update(machine, key, |notices| {
         notices.retain(|notice| !notice.standing || standing.contains(&notice.text));
-        let new: Vec<&String> =
-            standing.iter().filter(|text| !notices.iter().any(|notice| notice.text == **text)).collect();
+        let new: Vec<&String> = standing
+            .iter()
+            .filter(|text| !notices.iter().any(|notice| notice.text == **text))
+            .collect();
         let notice = |text: &String, standing| Notice {
             text: text.clone(),
             time: machine.time.as_second(),
@@ -70,7 +86,9 @@ pub fn set(machine: &Machine, key: &str, standing: &[String], events: &[String])
             told: false,
         };
         notices.extend(
-            new.into_iter().map(|text| notice(text, true)).chain(events.iter().map(|text| notice(text, false))),
+            new.into_iter()
+                .map(|text| notice(text, true))
+                .chain(events.iter().map(|text| notice(text, false))),
         );
     });
 }
@@ -88,7 +106,9 @@ pub fn of_error(error: &Error) -> String {
         }
         error => shorten(&squeeze(&error.to_string()), 300),
     };
-    error.hint().map_or(text.clone(), |hint| format!("{text}; {hint}"))
+    error
+        .hint()
+        .map_or(text.clone(), |hint| format!("{text}; {hint}"))
 }
 
 fn listed<'a>(what: &str, names: impl Iterator<Item = &'a String>, next: &str) -> Option<String> {
@@ -101,11 +121,22 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
     let (mut standing, mut events) = (Vec::new(), Vec::new());
     for report in reports {
         standing.extend(report.error.as_ref().map(of_error));
-        let (deletions, others): (Vec<_>, Vec<_>) =
-            report.held.iter().filter(|held| held.kind != Hold::Link).partition(|held| held.kind == Hold::Deletion);
-        standing.extend(others.iter().map(|held| format!("held back {}: {}; {}", held.path, held.reason, held.remedy)));
+        let (deletions, others): (Vec<_>, Vec<_>) = report
+            .held
+            .iter()
+            .filter(|held| held.kind != Hold::Link)
+            .partition(|held| held.kind == Hold::Deletion);
+        standing.extend(
+            others
+                .iter()
+                .map(|held| format!("held back {}: {}; {}", held.path, held.reason, held.remedy)),
+        );
         standing.extend(deletions.first().and_then(|first| {
-            listed("held back the deletion of", deletions.iter().map(|held| &held.path), &format!("; {}", first.remedy))
+            listed(
+                "held back the deletion of",
+                deletions.iter().map(|held| &held.path),
+                &format!("; {}", first.remedy),
+            )
         }));
         let with = |action| {
             report
@@ -117,8 +148,11 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
         };
         let way_back = "; `git mem restore NAME` brings one back";
         if report.team {
-            let entries =
-                report.received.iter().filter(|change| change.action != Action::Deleted).map(|change| &change.path);
+            let entries = report
+                .received
+                .iter()
+                .filter(|change| change.action != Action::Deleted)
+                .map(|change| &change.path);
             events.extend(
                 [
                     listed("the team added or changed", entries, ""),
@@ -128,11 +162,16 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
                 .flatten(),
             );
         } else {
-            let (moved, evicted): (Vec<_>, Vec<_>) =
-                report.moved.iter().partition(|moved| moved.remedy == crate::caps::Remedy::MovedToTopic);
+            let (moved, evicted): (Vec<_>, Vec<_>) = report
+                .moved
+                .iter()
+                .partition(|moved| moved.remedy == crate::caps::Remedy::MovedToTopic);
             events.extend(listed(
                 "archived",
-                evicted.iter().map(|moved| &moved.path).chain(with(Action::Archived)),
+                evicted
+                    .iter()
+                    .map(|moved| &moved.path)
+                    .chain(with(Action::Archived)),
                 way_back,
             ));
             events.extend(listed(
@@ -142,17 +181,23 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
             ));
             events.extend(listed("deleted", with(Action::Deleted), way_back));
         }
-        events
-            .extend(report.refilled.then(|| "the memory directory was missing or empty, and was refilled".to_owned()));
         events.extend(
             report
-                .damaged_store
-                .as_ref()
-                .map(|old| format!("the store was damaged and was rebuilt; the old one is {}", old.display())),
+                .refilled
+                .then(|| "the memory directory was missing or empty, and was refilled".to_owned()),
         );
+        events.extend(report.damaged_store.as_ref().map(|old| {
+            format!(
+                "the store was damaged and was rebuilt; the old one is {}",
+                old.display()
+            )
+        }));
     }
     // A sync that spared the remote has no error of its own to show for it.
-    if [binding.key.clone(), binding.team_key()].iter().any(|key| Outcome::load(machine, key).login_refused) {
+    if [binding.key.clone(), binding.team_key()]
+        .iter()
+        .any(|key| Outcome::load(machine, key).login_refused)
+    {
         standing.push(of_error(&RemoteError::Login(String::new()).into()));
         standing.sort();
         standing.dedup();

@@ -13,8 +13,12 @@ fn full_pair(world: &World) -> (Machine, Machine) {
 
 fn archived(machine: &Machine) -> Vec<String> {
     let list = machine.ok("archive --list --json").json();
-    let mut paths: Vec<String> =
-        list["archived"].as_array().unwrap().iter().map(|record| record["path"].as_str().unwrap().to_owned()).collect();
+    let mut paths: Vec<String> = list["archived"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|record| record["path"].as_str().unwrap().to_owned())
+        .collect();
     paths.sort();
     paths
 }
@@ -28,11 +32,19 @@ fn two_legal_indexes_merge_within_the_caps_with_every_new_entry_live() {
     a.learn_many("a", 3);
     b.learn_many("b", 3);
     a.ok("sync");
-    b.ok("sync").says("archived old0.md").says("git mem restore old0.md");
+    b.ok("sync")
+        .says("archived old0.md")
+        .says("git mem restore old0.md");
     converge(&[&a, &b]);
     assert_eq!((a.index().lines().count(), archived(&a).len()), (180, 22));
-    assert!(["a0", "a1", "a2", "b0", "b1", "b2"].iter().all(|name| a.index().contains(&pointer(name))));
-    a.ok("archive --list").says("b-box").says("the index was over a cap");
+    assert!(
+        ["a0", "a1", "a2", "b0", "b1", "b2"]
+            .iter()
+            .all(|name| a.index().contains(&pointer(name)))
+    );
+    a.ok("archive --list")
+        .says("b-box")
+        .says("the index was over a cap");
 }
 
 #[test]
@@ -69,17 +81,29 @@ fn an_edit_follows_a_section_that_moved_out() {
     let world = World::new();
     let (a, b) = world.pair(&[]);
     let section = |n: usize| format!("\n## Part {n}\n- first of {n}\n- second of {n}\n");
-    a.write("MEMORY.md", format!("# Notes\n{}", (0..49).map(section).collect::<String>()));
+    a.write(
+        "MEMORY.md",
+        format!("# Notes\n{}", (0..49).map(section).collect::<String>()),
+    );
     converge(&[&a, &b]);
     a.append("MEMORY.md", &section(49));
-    b.replace("MEMORY.md", "- second of 48\n", "- second of 48, corrected\n- third of 48\n");
+    b.replace(
+        "MEMORY.md",
+        "- second of 48\n",
+        "- second of 48, corrected\n- third of 48\n",
+    );
     converge(&[&a, &b]);
     assert!(
-        a.read("part-48.md").ends_with("## Part 48\n- first of 48\n- second of 48, corrected\n- third of 48\n"),
+        a.read("part-48.md")
+            .ends_with("## Part 48\n- first of 48\n- second of 48, corrected\n- third of 48\n"),
         "{}",
         a.all_text()
     );
-    assert!(a.index().contains("(part-48.md)") && !a.index().contains("of 48") && a.index().contains(&section(0)));
+    assert!(
+        a.index().contains("(part-48.md)")
+            && !a.index().contains("of 48")
+            && a.index().contains(&section(0))
+    );
 }
 
 #[test]
@@ -118,7 +142,9 @@ fn a_reused_name_overwrites_nothing() {
     a.mem("archive two").exits(2);
     a.write("two.md", "A newer note.\n");
     a.ok("restore two").says("two-2.md");
-    assert!(a.read("two-2.md").contains("The fact of two.") && a.read("two.md") == "A newer note.\n");
+    assert!(
+        a.read("two-2.md").contains("The fact of two.") && a.read("two.md") == "A newer note.\n"
+    );
 }
 
 #[test]
@@ -149,7 +175,10 @@ fn bytes_can_be_counted_in_place_of_characters() {
 #[test]
 fn check_names_each_fault_with_its_line() {
     let world = World::new();
-    let a = Machine { memory: world.root.join("notes"), ..world.admin() };
+    let a = Machine {
+        memory: world.root.join("notes"),
+        ..world.admin()
+    };
     a.learn("fine");
     a.append(
         "MEMORY.md",
@@ -158,16 +187,30 @@ fn check_names_each_fault_with_its_line() {
             + &pointer("odd").replace("hook", &"long ".repeat(50))
             + "- [Out](../x.md)\n"),
     );
-    a.write("odd.md", topic("odd", "```\n<<<<<<< a\n>>>>>>> b\n```").replace("project", "diary"));
+    a.write(
+        "odd.md",
+        topic("odd", "```\n<<<<<<< a\n>>>>>>> b\n```").replace("project", "diary"),
+    );
     a.write("loose.md", "No frontmatter.\n");
     let found = |arguments: &str, code| {
-        let report = a.mem(&format!("check --json {arguments}")).exits(code).json();
+        let report = a
+            .mem(&format!("check --json {arguments}"))
+            .exits(code)
+            .json();
         let line = |finding: &serde_json::Value| {
-            format!("{}:{} {}", finding["path"], finding["line"], finding["rule"])
-                .replace(['"'], "")
-                .replace("notes/", "")
+            format!(
+                "{}:{} {}",
+                finding["path"], finding["line"], finding["rule"]
+            )
+            .replace(['"'], "")
+            .replace("notes/", "")
         };
-        report["findings"].as_array().unwrap().iter().map(line).collect::<Vec<_>>()
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
     };
     let warnings = [
         "MEMORY.md:2 dead-pointer",
@@ -179,10 +222,18 @@ fn check_names_each_fault_with_its_line() {
     ];
     assert_eq!(found("notes", 0), warnings);
     assert_eq!(found("notes --strict", 1), warnings);
-    a.append("fine.md", "<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n");
+    a.append(
+        "fine.md",
+        "<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n",
+    );
     a.append("MEMORY.md", &"- a note\n".repeat(197));
-    assert_eq!(found("notes", 1)[..2], ["MEMORY.md:201 over-cap", "fine.md:10 conflict-markers"]);
-    a.mem("check notes --github").says("::error file=notes/MEMORY.md,line=201::").says("hides 2 entries");
+    assert_eq!(
+        found("notes", 1)[..2],
+        ["MEMORY.md:201 over-cap", "fine.md:10 conflict-markers"]
+    );
+    a.mem("check notes --github")
+        .says("::error file=notes/MEMORY.md,line=201::")
+        .says("hides 2 entries");
     write(&world.root.join("CLAUDE.md"), "x".repeat(40_001));
     assert_eq!(found("CLAUDE.md", 0), ["CLAUDE.md:1 long-instructions"]);
 }
@@ -191,14 +242,24 @@ fn check_names_each_fault_with_its_line() {
 fn fix_in_a_committed_folder_keeps_what_it_evicts_beside_the_index() {
     let world = World::new();
     let a = world.machine("a");
-    let a = Machine { memory: a.project.join("web/.claude/agent-memory/reviewer"), ..a };
+    let a = Machine {
+        memory: a.project.join("web/.claude/agent-memory/reviewer"),
+        ..a
+    };
     a.learn_many("n", 205);
     a.commit_all().exits(0);
-    a.git("mv web/.claude/agent-memory/reviewer/n100.md web/.claude/agent-memory/reviewer/hundred.md");
+    a.git(
+        "mv web/.claude/agent-memory/reviewer/n100.md web/.claude/agent-memory/reviewer/hundred.md",
+    );
     a.write("loose.md", topic("loose", "Unlisted."));
     a.mem("check").exits(1);
-    a.ok("check --fix --index-unlisted").says("followed n100.md to hundred.md").says("MEMORY-archive.md");
+    a.ok("check --fix --index-unlisted")
+        .says("followed n100.md to hundred.md")
+        .says("MEMORY-archive.md");
     a.ok("check --strict");
-    assert!(a.index().contains("(hundred.md)") && a.index().ends_with("- [loose](loose.md) — About loose\n"));
+    assert!(
+        a.index().contains("(hundred.md)")
+            && a.index().ends_with("- [loose](loose.md) — About loose\n")
+    );
     assert!(a.read("MEMORY-archive.md").contains(&pointer("n0")) && a.has("n0.md"));
 }

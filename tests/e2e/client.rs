@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 fn client(machine: &Machine) -> std::process::Command {
-    let mut command = machine.command(std::env::var("CLAUDE_PROGRAM").expect("set CLAUDE_PROGRAM, as .ci/run does"));
+    let mut command = machine
+        .command(std::env::var("CLAUDE_PROGRAM").expect("set CLAUDE_PROGRAM, as .ci/run does"));
     command.envs([
         ("ANTHROPIC_API_KEY", "unused"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -29,11 +30,25 @@ fn strings(value: &Value) -> String {
 /// Reads one request, and answers with the next file to write, or else with a word.
 fn serve(mut stream: &TcpStream, writes: &mut Vec<(PathBuf, String)>) -> Option<String> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length =
-        head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0);
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head
+        .iter()
+        .find_map(|line| {
+            line.to_lowercase()
+                .strip_prefix("content-length: ")?
+                .parse()
+                .ok()
+        })
+        .unwrap_or(0);
     let request: Value = serde_json::from_reader(reader.take(length)).unwrap_or_default();
-    let is_turn = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+    let is_turn = request["tools"]
+        .as_array()
+        .is_some_and(|tools| !tools.is_empty());
     let (block, delta, reason) = match writes.pop_if(|_| is_turn) {
         Some((path, content)) => {
             let input = json!({ "file_path": path, "content": content }).to_string();
@@ -43,7 +58,11 @@ fn serve(mut stream: &TcpStream, writes: &mut Vec<(PathBuf, String)>) -> Option<
                 "tool_use",
             )
         }
-        None => (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": "Done." }), "end_turn"),
+        None => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": "Done." }),
+            "end_turn",
+        ),
     };
     let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
     let events = [
@@ -54,8 +73,15 @@ fn serve(mut stream: &TcpStream, writes: &mut Vec<(PathBuf, String)>) -> Option<
         json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": usage }),
         json!({ "type": "message_stop" }),
     ];
-    let body: String =
-        events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect();
+    let body: String = events
+        .iter()
+        .map(|event| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        })
+        .collect();
     write!(
         stream,
         "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
@@ -67,7 +93,10 @@ fn serve(mut stream: &TcpStream, writes: &mut Vec<(PathBuf, String)>) -> Option<
 
 /// Holds one conversation in which the client writes `writes`. Returns all that its first request said.
 fn converse(machine: &Machine, prompt: &str, mut writes: Vec<(PathBuf, String)>) -> String {
-    let (listener, first) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(None)));
+    let (listener, first) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        Arc::new(Mutex::new(None)),
+    );
     let (address, seen) = (listener.local_addr().unwrap(), Arc::clone(&first));
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -75,7 +104,13 @@ fn converse(machine: &Machine, prompt: &str, mut writes: Vec<(PathBuf, String)>)
             *seen = seen.take().or(serve(&stream, &mut writes));
         }
     });
-    Run::of(client(machine).env("ANTHROPIC_BASE_URL", format!("http://{address}")).args(["-p", prompt]), "").exits(0);
+    Run::of(
+        client(machine)
+            .env("ANTHROPIC_BASE_URL", format!("http://{address}"))
+            .args(["-p", prompt]),
+        "",
+    )
+    .exits(0);
     first.lock().unwrap().take().unwrap()
 }
 
@@ -93,20 +128,36 @@ fn our_measure_agrees_with_the_clients_at_each_boundary() {
         lines(200),
         format!("\u{feff}---\nnot: valid: yaml\n---\n\n \n{}", lines(200)),
         format!("---\nAn opening rule.\n---\n{}", lines(200)),
-        format!("{}<!-- a\nb -->\n\n\n{}| a |\n<!-- c -->\n| b |\n", lines(100), lines(98)),
-        format!("a <!-- c -->\n\n```\n<!-- c -->\n```\n- a\n  <!-- c -->\n{}", lines(193)),
+        format!(
+            "{}<!-- a\nb -->\n\n\n{}| a |\n<!-- c -->\n| b |\n",
+            lines(100),
+            lines(98)
+        ),
+        format!(
+            "a <!-- c -->\n\n```\n<!-- c -->\n```\n- a\n  <!-- c -->\n{}",
+            lines(193)
+        ),
         format!("a\n  <!-- c -->\n\n<!-- c --> b\n{}", lines(196)),
         format!("{}<!-- open\n", lines(199)),
         "記".repeat(25_000),
         "😀".repeat(12_500),
-        format!("{}xx", format!("{}\r\n", "x".repeat(248)).repeat(100).trim_end()),
-        format!("<!-- c -->\r\n{}x", format!("{}\r\n", "x".repeat(249)).repeat(100).trim_end()),
+        format!(
+            "{}xx",
+            format!("{}\r\n", "x".repeat(248)).repeat(100).trim_end()
+        ),
+        format!(
+            "<!-- c -->\r\n{}x",
+            format!("{}\r\n", "x".repeat(249)).repeat(100).trim_end()
+        ),
     ];
     for (n, text) in at_cap.iter().enumerate() {
         for (extra, is_over) in [("", false), ("x", true)] {
             a.write("MEMORY.md", format!("{text}{extra}"));
             assert_eq!(
-                (loaded(&a).contains("Only part of it was loaded"), a.mem("check").code == 1),
+                (
+                    loaded(&a).contains("Only part of it was loaded"),
+                    a.mem("check").code == 1
+                ),
                 (is_over, is_over),
                 "case {n}"
             );
@@ -126,16 +177,27 @@ fn our_directory_agrees_with_the_clients() {
         "worktree add -q ../linked",
         "clone -q --bare . ../bare.git",
         "-C ../bare.git worktree add -q ../of-bare",
-        &format!("-c protocol.file.allow=always submodule add -q {} module", library.project.display()),
+        &format!(
+            "-c protocol.file.allow=always submodule add -q {} module",
+            library.project.display()
+        ),
     ] {
         a.git(command);
     }
     std::os::unix::fs::symlink(&a.project, a.home.join("link")).unwrap();
     let long = "long-name/".repeat(24);
-    let mut places: Vec<Machine> =
-        ["a-app/src", "linked", "of-bare", "a-app/module", "link", "café記😀", "cafe\u{301}", &long]
-            .map(|folder| a.at(a.home.join(folder)))
-            .into();
+    let mut places: Vec<Machine> = [
+        "a-app/src",
+        "linked",
+        "of-bare",
+        "a-app/module",
+        "link",
+        "café記😀",
+        "cafe\u{301}",
+        &long,
+    ]
+    .map(|folder| a.at(a.home.join(folder)))
+    .into();
     let named = a.with("CLAUDE_CODE_PROJECT_DIR_NAME", "fixed");
     places.extend([
         a.with("CLAUDE_CONFIG_DIR", a.home.join("config")),
@@ -144,9 +206,17 @@ fn our_directory_agrees_with_the_clients() {
     ]);
     let agrees = |place: &Machine| {
         std::fs::create_dir_all(&place.project).unwrap();
-        let (dir, mark) = (PathBuf::from(place.ok("path").stdout.trim_end()), format!("mark-{}", fastrand::u64(..)));
+        let (dir, mark) = (
+            PathBuf::from(place.ok("path").stdout.trim_end()),
+            format!("mark-{}", fastrand::u64(..)),
+        );
         write(&dir.join("MEMORY.md"), &mark);
-        assert!(loaded(place).contains(&mark), "{} gave {}", place.project.display(), dir.display());
+        assert!(
+            loaded(place).contains(&mark),
+            "{} gave {}",
+            place.project.display(),
+            dir.display()
+        );
     };
     places.iter().for_each(agrees);
     for (file, value) in [
@@ -155,7 +225,10 @@ fn our_directory_agrees_with_the_clients() {
         ("a-app/.claude/settings.local.json", "~/local"),
         ("a-app/.claude/settings.local.json", "relative"),
     ] {
-        write(&a.home.join(file), json!({ "autoMemoryDirectory": value }).to_string());
+        write(
+            &a.home.join(file),
+            json!({ "autoMemoryDirectory": value }).to_string(),
+        );
         [&a, &places[0], &places[1]].into_iter().for_each(agrees);
     }
 }
@@ -166,19 +239,27 @@ fn what_it_writes_on_one_machine_is_in_its_first_request_on_the_next() {
     let world = World::new();
     let (a, b) = (world.bound("a"), world.machine("b"));
     b.ok(&format!("init --all --remote {}", world.remote));
-    [&a, &b].iter().for_each(|machine| drop(machine.ok("hooks install --claude --recall")));
+    [&a, &b]
+        .iter()
+        .for_each(|machine| drop(machine.ok("hooks install --claude --recall")));
     converse(
         &a,
         "remember",
         vec![
             (a.memory.join("MEMORY.md"), pointer("kafka-rebalance")),
-            (a.memory.join("kafka-rebalance.md"), topic("kafka-rebalance", "Raise the poll interval.")),
+            (
+                a.memory.join("kafka-rebalance.md"),
+                topic("kafka-rebalance", "Raise the poll interval."),
+            ),
         ],
     );
     eventually(|| world.commits() == 2);
     assert!(loaded(&b).contains("hook of kafka-rebalance"));
     b.ok("archive kafka-rebalance");
-    assert!(converse(&b, "why does kafka keep rebalancing?", Vec::new()).contains("Raise the poll interval."));
+    assert!(
+        converse(&b, "why does kafka keep rebalancing?", Vec::new())
+            .contains("Raise the poll interval.")
+    );
 }
 
 #[test]
@@ -190,15 +271,25 @@ fn the_team_index_reaches_it_in_whole_lines() {
     (0..150).for_each(|n| {
         reviewer.write(
             &format!("n{n:03}.md"),
-            format!("---\nname: n{n:03}\ndescription: {} end{n}.\n---\n", "word ".repeat(18)),
+            format!(
+                "---\nname: n{n:03}\ndescription: {} end{n}.\n---\n",
+                "word ".repeat(18)
+            ),
         )
     });
     reviewer.commit_all().exits(0);
     reviewer.git("push -q");
     let request = loaded(&a);
-    let shown: Vec<&str> = request.lines().filter(|line| line.contains("(team-memory/n")).collect();
+    let shown: Vec<&str> = request
+        .lines()
+        .filter(|line| line.contains("(team-memory/n"))
+        .collect();
     assert!(
-        shown.len() > 50 && shown.iter().enumerate().all(|(n, line)| line.ends_with(&format!("end{n}."))),
+        shown.len() > 50
+            && shown
+                .iter()
+                .enumerate()
+                .all(|(n, line)| line.ends_with(&format!("end{n}."))),
         "{request}"
     );
     assert!(request.contains(&format!("{} more lines are in", 150 - shown.len())));
@@ -213,7 +304,10 @@ fn it_starts_while_the_remote_still_hangs() {
     a.learn("one");
     a.ok(&format!("init --remote host:{}", world.remote));
     a.ok("hooks install --claude");
-    script(&a.home.join("bin/ssh"), "[ \"$1\" = -G ] && exit\necho $$ >~/hanging; exec sleep 50");
+    script(
+        &a.home.join("bin/ssh"),
+        "[ \"$1\" = -G ] && exit\necho $$ >~/hanging; exec sleep 50",
+    );
     assert!(loaded(&a).contains("hook of one"));
     let hanging = std::fs::read_to_string(a.home.join("hanging"))
         .unwrap()
@@ -231,6 +325,11 @@ fn the_plugin_is_valid() {
     let world = World::new();
     for manifest in ["marketplace.json", "plugin.json"] {
         let path = format!("{}/.claude-plugin/{manifest}", env!("CARGO_MANIFEST_DIR"));
-        Run::of(client(&world.admin()).args(["plugin", "validate", &path]), "").exits(0).says("Validation passed");
+        Run::of(
+            client(&world.admin()).args(["plugin", "validate", &path]),
+            "",
+        )
+        .exits(0)
+        .says("Validation passed");
     }
 }

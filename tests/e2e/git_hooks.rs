@@ -10,7 +10,10 @@ fn notes(count: usize) -> String {
 /// A code repository that commits a subagent's memory.
 fn repository(world: &World) -> Machine {
     let a = world.machine("a");
-    let a = Machine { memory: a.project.join("sub/.claude/agent-memory/helper"), ..a };
+    let a = Machine {
+        memory: a.project.join("sub/.claude/agent-memory/helper"),
+        ..a
+    };
     a.write("MEMORY.md", notes(198));
     a.commit_all().exits(0);
     a
@@ -22,7 +25,9 @@ fn the_staged_content_is_what_is_judged() {
     let a = repository(&world);
     a.ok("hooks install --git");
     a.write("MEMORY.md", notes(201));
-    a.try_git("commit -qam over").exits(1).says("MEMORY.md:201: error: over a cap");
+    a.try_git("commit -qam over")
+        .exits(1)
+        .says("MEMORY.md:201: error: over a cap");
     a.try_git("commit -qm over sub").exits(1);
     a.git("add -A");
     a.write("MEMORY.md", notes(199));
@@ -30,7 +35,11 @@ fn the_staged_content_is_what_is_judged() {
     assert_eq!(a.try_git("commit -qm fine sub").exits(0).text, "");
     a.git("worktree add -q ../side");
     write(&a.home.join("side/.claude/memory/key.md"), token());
-    a.at(a.home.join("side")).commit_all().exits(1).says("possible secret").never_says(&token());
+    a.at(a.home.join("side"))
+        .commit_all()
+        .exits(1)
+        .says("possible secret")
+        .never_says(&token());
 }
 
 #[test]
@@ -61,7 +70,9 @@ fn merges_go_by_structure_and_one_that_overflows_is_refused() {
     }
     a.git("merge -q --no-edit two");
     assert_eq!(a.index(), notes(198) + &pointer("three") + &pointer("two"));
-    a.try_git("merge -q --no-edit one").exits(1).says("over a cap");
+    a.try_git("merge -q --no-edit one")
+        .exits(1)
+        .says("over a cap");
     a.try_git("commit -q --no-edit").exits(1);
 }
 
@@ -71,7 +82,10 @@ fn an_existing_hook_keeps_working_and_comes_back_whole() {
     let a = repository(&world);
     a.git("config core.hooksPath ../hooks");
     let hook = a.home.join("hooks/pre-commit");
-    script(&a.home.join("hooks/real"), "[ \"${0##*/}\" != pre-commit ] || echo theirs >&2");
+    script(
+        &a.home.join("hooks/real"),
+        "[ \"${0##*/}\" != pre-commit ] || echo theirs >&2",
+    );
     for is_link in [false, true] {
         let _ = std::fs::remove_file(&hook);
         if is_link {
@@ -86,16 +100,24 @@ fn an_existing_hook_keeps_working_and_comes_back_whole() {
         a.commit_all().exits(1);
         a.git("reset -q --hard");
         a.ok("hooks uninstall --git");
-        assert_eq!((std::fs::read(&hook).unwrap(), hook.is_symlink()), (before, is_link));
+        assert_eq!(
+            (std::fs::read(&hook).unwrap(), hook.is_symlink()),
+            (before, is_link)
+        );
     }
-    assert!(!a.project.join(".git/info/attributes").exists() && !a.git("config -l").contains("git-mem"));
+    assert!(
+        !a.project.join(".git/info/attributes").exists() && !a.git("config -l").contains("git-mem")
+    );
 }
 
 #[test]
 fn a_clone_of_a_memory_branch_and_its_remote_are_guarded() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
-    script(&Path::new(&world.remote).join("hooks/pre-receive"), include_str!("../../hooks/pre-receive"));
+    script(
+        &Path::new(&world.remote).join("hooks/pre-receive"),
+        include_str!("../../hooks/pre-receive"),
+    );
     a.ok("policy max_lines 20");
     a.ok("sync");
     let clone = world.clone_of(&world.remote, &world.branch());
@@ -115,10 +137,18 @@ fn the_pre_commit_framework_refuses_and_passes() {
     let world = World::new();
     let a = repository(&world);
     let hooks = a.with_project("hooks", ORIGIN);
-    write(&hooks.project.join(".pre-commit-hooks.yaml"), include_str!("../../.pre-commit-hooks.yaml"));
+    write(
+        &hooks.project.join(".pre-commit-hooks.yaml"),
+        include_str!("../../.pre-commit-hooks.yaml"),
+    );
     hooks.commit_all().exits(0);
-    let try_repo =
-        || Run::of(a.command("pre-commit").args(["try-repo", "../hooks", "git-mem-system", "--all-files"]), "");
+    let try_repo = || {
+        Run::of(
+            a.command("pre-commit")
+                .args(["try-repo", "../hooks", "git-mem-system", "--all-files"]),
+            "",
+        )
+    };
     try_repo().exits(0).says("Passed");
     a.write("MEMORY.md", notes(201));
     try_repo().exits(1).says("over a cap");

@@ -23,10 +23,18 @@ fn log_tells_an_entrys_story_across_a_rename() {
         .collect();
     assert_eq!(
         story,
-        ["restored b-box", "archived b-box", "renamed b-box", "merged b-box", "changed a-box", "added a-box"]
+        [
+            "restored b-box",
+            "archived b-box",
+            "renamed b-box",
+            "merged b-box",
+            "changed a-box",
+            "added a-box"
+        ]
     );
     assert_eq!(
-        a.ok(&format!("show first --at {}", log["events"][5]["commit"])).stdout,
+        a.ok(&format!("show first --at {}", log["events"][5]["commit"]))
+            .stdout,
         topic("one", "The fact of one.")
     );
 }
@@ -37,16 +45,28 @@ fn diff_marks_words_and_hides_restamps_and_blame_names_origins() {
     let (a, b) = world.pair(&["one", "two"]);
     b.learn("three");
     converge(&[&b, &a]);
-    ["one.md", "two.md"].iter().for_each(|path| a.replace(path, "2026-03-01", "2026-09-09"));
+    ["one.md", "two.md"]
+        .iter()
+        .for_each(|path| a.replace(path, "2026-03-01", "2026-09-09"));
     a.replace("one.md", "The fact", "The truth");
-    a.ok("diff").says("The [-fact-]{+truth+} of one.").never_says("two.md").never_says("2026");
+    a.ok("diff")
+        .says("The [-fact-]{+truth+} of one.")
+        .never_says("two.md")
+        .never_says("2026");
     a.ok("diff HEAD~1").says("added three.md");
     a.ok("diff --since 2001-01-01").says("added two.md");
     a.append("MEMORY.md", "- new\n");
     let blame = a.ok("blame --json").json();
-    let machines: Vec<_> =
-        blame["lines"].as_array().unwrap().iter().map(|line| line["origin"]["machine"].as_str()).collect();
-    assert_eq!(machines, [Some("a-box"), Some("a-box"), Some("b-box"), None]);
+    let machines: Vec<_> = blame["lines"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|line| line["origin"]["machine"].as_str())
+        .collect();
+    assert_eq!(
+        machines,
+        [Some("a-box"), Some("a-box"), Some("b-box"), None]
+    );
 }
 
 #[test]
@@ -62,7 +82,11 @@ fn undo_takes_back_the_last_sync_and_keeps_what_was_written_since() {
     converge(&[&a, &b]);
     assert_eq!(
         (b.index(), b.has("wrong.md"), world.commits()),
-        (pointer("one") + &pointer("two") + &pointer("since"), false, commits + 1)
+        (
+            pointer("one") + &pointer("two") + &pointer("since"),
+            false,
+            commits + 1
+        )
     );
     b.ok("undo HEAD");
     assert!(b.has("wrong.md") && !b.has("since.md"));
@@ -77,7 +101,9 @@ fn restore_brings_back_deleted_entries_and_earlier_versions() {
     a.replace("two.md", "The fact", "A mistake");
     converge(&[&a, &b]);
     b.mem("search fact").exits(1);
-    b.ok("search --deleted fact").says("one.md (deleted").says("The fact of two.");
+    b.ok("search --deleted fact")
+        .says("one.md (deleted")
+        .says("The fact of two.");
     b.ok("restore one");
     b.mem("restore two").exits(2).says("--at");
     b.ok("restore two --at HEAD~1");
@@ -101,9 +127,13 @@ fn search_ranks_filters_and_covers_all_projects() {
             .collect::<Vec<_>>()
     };
     assert_eq!(paths("deploy"), ["deploys.md", "old.md", "other.md"]);
-    assert_eq!(paths("deploy --state archived"), paths("deploy --type feedback"));
+    assert_eq!(
+        paths("deploy --state archived"),
+        paths("deploy --type feedback")
+    );
     assert_eq!(paths(r"--regex 'count \d'"), ["other.md"]);
-    a.ok("search retries --color").says("max\x1b[33mRetry\x1b[0mCount");
+    a.ok("search retries --color")
+        .says("max\x1b[33mRetry\x1b[0mCount");
     let second = a.with_project("second", "git@example.com:acme/second.git");
     second.learn("kafka");
     second.ok("sync");
@@ -118,11 +148,19 @@ fn tidy_only_reports_where_there_is_no_terminal() {
     a.append("paths.md", "\nSee `src/kept.rs` and `src/gone.rs`.\n");
     a.write(
         "pnpm.md",
-        topic("pnpm", "Always install packages with pnpm, never with npm or yarn.").replace("2026", "2999"),
+        topic(
+            "pnpm",
+            "Always install packages with pnpm, never with npm or yarn.",
+        )
+        .replace("2026", "2999"),
     );
     a.write(
         "tools.md",
-        topic("tools", "Always install the packages with pnpm, and never with npm or yarn.").replace("2026", "2001"),
+        topic(
+            "tools",
+            "Always install the packages with pnpm, and never with npm or yarn.",
+        )
+        .replace("2026", "2001"),
     );
     let before = a.files();
     a.ok("tidy --yes")
@@ -145,8 +183,12 @@ fn a_commands_rewrite_is_checked_merged_and_archived() {
         a.memory.display()
     );
     a.mem("tidy --yes --with false").exits(1);
-    a.mem("tidy --yes --with 'seq 300 >MEMORY.md'").exits(1).says("over a cap");
-    a.ok("tidy --with 'rm two.md'").says("deleted two.md").says("--yes");
+    a.mem("tidy --yes --with 'seq 300 >MEMORY.md'")
+        .exits(1)
+        .says("over a cap");
+    a.ok("tidy --with 'rm two.md'")
+        .says("deleted two.md")
+        .says("--yes");
     assert_eq!(a.files(), before);
     a.ok(&format!("tidy --yes --with '{command}'"));
     assert!(
@@ -155,7 +197,12 @@ fn a_commands_rewrite_is_checked_merged_and_archived() {
             && a.read("mine.md").contains("Meanwhile.")
             && a.has("secret-plan.md")
     );
-    a.ok("search --state archived 'fact'").says("The fact of two.").says("The fact of one.");
+    a.ok("search --state archived 'fact'")
+        .says("The fact of two.")
+        .says("The fact of one.");
     a.ok("undo");
-    assert_eq!((a.index().as_bytes(), a.read("one.md").as_bytes()), (&before["MEMORY.md"][..], &before["one.md"][..]));
+    assert_eq!(
+        (a.index().as_bytes(), a.read("one.md").as_bytes()),
+        (&before["MEMORY.md"][..], &before["one.md"][..])
+    );
 }

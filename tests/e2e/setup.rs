@@ -11,7 +11,10 @@ fn a_subfolder_and_a_worktree_share_the_main_checkouts_memory() {
     a.git("worktree add -q ../side");
     fs::create_dir(a.project.join("src")).unwrap();
     for folder in ["src", "../side"] {
-        assert_eq!(a.ok(&format!("-C {folder} path")).stdout.trim(), a.memory.to_str().unwrap());
+        assert_eq!(
+            a.ok(&format!("-C {folder} path")).stdout.trim(),
+            a.memory.to_str().unwrap()
+        );
         a.ok(&format!("-C {folder} sync")).says("Up to date.");
     }
 }
@@ -35,11 +38,17 @@ fn the_projects_own_remote_needs_its_flag_and_skips_ci() {
     let a = world.machine("a").with_project("other", &world.remote);
     a.learn("one");
     for remote in ["origin --yes", &world.remote] {
-        a.mem(&format!("init --remote {remote}")).exits(1).says("--allow-shared-remote");
+        a.mem(&format!("init --remote {remote}"))
+            .exits(1)
+            .says("--allow-shared-remote");
     }
     a.ok("init --remote origin --allow-shared-remote");
     assert_eq!(world.branch(), "mem/user/a-example-com");
-    assert!(world.on_remote("log --all --format=%s").ends_with("[skip ci]"));
+    assert!(
+        world
+            .on_remote("log --all --format=%s")
+            .ends_with("[skip ci]")
+    );
     assert_eq!(a.git("for-each-ref"), "");
 }
 
@@ -50,7 +59,9 @@ fn a_branch_of_code_and_a_newer_format_are_refused() {
     write(&a.project.join("main.c"), "int main;");
     a.commit_all().exits(0);
     a.git(&format!("push -q {} main", world.remote));
-    a.mem(&format!("init --remote {} --branch main", world.remote)).exits(4).says("not a memory branch");
+    a.mem(&format!("init --remote {} --branch main", world.remote))
+        .exits(4)
+        .says("not a memory branch");
     a.ok(&format!("init --remote {} --branch notes", world.remote));
     let clone = world.clone_of(&world.remote, "notes");
     clone.write(".mem/format", "2\n");
@@ -65,9 +76,14 @@ fn a_branch_of_code_and_a_newer_format_are_refused() {
 fn a_folder_that_the_repository_chose_needs_consent() {
     let world = World::new();
     let a = world.machine("a");
-    write(&a.project.join(".claude/settings.json"), r#"{"autoMemoryDirectory": "~/diary"}"#);
+    write(
+        &a.project.join(".claude/settings.json"),
+        r#"{"autoMemoryDirectory": "~/diary"}"#,
+    );
     write(&a.home.join("diary/day.md"), "Dear diary.\n");
-    a.mem(&format!("init --yes --remote {}", world.remote)).exits(1).says("init --dir");
+    a.mem(&format!("init --yes --remote {}", world.remote))
+        .exits(1)
+        .says("init --dir");
     a.mem("sync").exits(1);
     assert_eq!(world.commits(), 0);
     a.ok(&format!("init --remote {} --dir ../diary", world.remote));
@@ -84,7 +100,10 @@ fn two_projects_on_one_directory_are_refused() {
         .mem("sync")
         .exits(4)
         .says("already holds the memory of");
-    machine.mem("init --dir ..").exits(2).says("more than a folder of memory");
+    machine
+        .mem("init --dir ..")
+        .exits(2)
+        .says("more than a folder of memory");
 }
 
 #[test]
@@ -108,24 +127,33 @@ fn a_fork_is_offered_the_memory_of_its_near_match() {
     a.learn("one");
     a.ok(&format!("init --remote {}", world.remote));
     let fork = |name: &str| {
-        let machine = world.machine(name).with_project("fork", &format!("https://example.com/{name}/app"));
+        let machine = world
+            .machine(name)
+            .with_project("fork", &format!("https://example.com/{name}/app"));
         machine.git(&format!("pull -q {} main", a.project.display()));
         machine
     };
     let (b, c) = (fork("b"), fork("c"));
     b.ok(&format!("init --yes --remote {}", world.remote));
-    c.ok(&format!("init --remote {}", world.remote)).says("git mem init --project app-");
+    c.ok(&format!("init --remote {}", world.remote))
+        .says("git mem init --project app-");
     assert!(b.has("one.md") && !c.has("one.md"));
 }
 
 #[test]
 fn any_folder_can_be_bound_and_unlink_deletes_nothing() {
     let world = World::new();
-    let [a, b] = ["a", "b"].map(|name| Machine { memory: world.root.join(name).join("agent"), ..world.machine(name) });
+    let [a, b] = ["a", "b"].map(|name| Machine {
+        memory: world.root.join(name).join("agent"),
+        ..world.machine(name)
+    });
     a.write("NOTES.md", "A note.\n");
     a.write("token.json", "{}");
     for machine in [&a, &b] {
-        machine.ok(&format!("init --remote {} --dir ../agent --only NOTES.md", world.remote));
+        machine.ok(&format!(
+            "init --remote {} --dir ../agent --only NOTES.md",
+            world.remote
+        ));
     }
     assert_eq!(Vec::from_iter(b.files().into_keys()), ["NOTES.md"]);
     a.ok("policy index NOTES.md");
@@ -154,7 +182,10 @@ fn a_config_as_windows_saves_it_is_read_and_a_broken_one_is_named() {
     );
     a.ok("sync").says("Up to date.");
     write(&file, text + "privat = [\"a.md\"]\n");
-    a.mem("sync").exits(4).says("config.toml is not valid: line").says("privat");
+    a.mem("sync")
+        .exits(4)
+        .says("config.toml is not valid: line")
+        .says("privat");
 }
 
 #[test]
@@ -162,8 +193,11 @@ fn a_path_that_is_reused_for_another_project_sends_nothing() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
     fs::remove_dir_all(&a.project).unwrap();
-    a.with_project("a-app", "git@example.com:employer/api.git").learn("confidential");
-    a.mem("sync").exits(1).says("now holds example.com/employer/api");
+    a.with_project("a-app", "git@example.com:employer/api.git")
+        .learn("confidential");
+    a.mem("sync")
+        .exits(1)
+        .says("now holds example.com/employer/api");
     assert_eq!(world.commits(), 1);
 }
 
@@ -172,7 +206,10 @@ fn doctor_finds_memory_that_is_off_or_stranded() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
     a.ok("doctor").says("answers, and has branch");
-    write(&a.home.join(".claude/settings.json"), r#"{"autoMemoryEnabled": false}"#);
+    write(
+        &a.home.join(".claude/settings.json"),
+        r#"{"autoMemoryEnabled": false}"#,
+    );
     a.at(a.home.join("old/a-app")).learn("lost");
     a.mem("doctor")
         .exits(1)

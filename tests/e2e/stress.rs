@@ -27,8 +27,10 @@ fn kill_syncs(kills: usize) {
             .spawn()
             .unwrap();
         std::thread::sleep(longest.mul_f64(rng.f64()));
-        let _ =
-            rustix::process::kill_process_group(rustix::process::Pid::from_child(&sync), rustix::process::Signal::KILL);
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&sync),
+            rustix::process::Signal::KILL,
+        );
         let was_killed = sync.wait().unwrap().code().is_none();
         // The window follows the length of a sync, so that kills fall on its last steps too.
         longest = longest.mul_f64(if was_killed { 1.02 } else { 0.93 });
@@ -42,17 +44,24 @@ fn kill_syncs(kills: usize) {
     converge(&[&a, &b]);
     let text = a.all_text();
     assert_eq!(
-        (0..n).filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1).collect::<Vec<_>>(),
+        (0..n)
+            .filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1)
+            .collect::<Vec<_>>(),
         [0; 0],
         "{text}"
     );
     assert!(
         !text.contains("git-mem")
-            && a.store().parent().unwrap().read_dir().unwrap().all(|entry| !entry
+            && a.store()
+                .parent()
                 .unwrap()
-                .file_name()
-                .to_string_lossy()
-                .contains("damaged"))
+                .read_dir()
+                .unwrap()
+                .all(|entry| !entry
+                    .unwrap()
+                    .file_name()
+                    .to_string_lossy()
+                    .contains("damaged"))
     );
 }
 
@@ -72,16 +81,22 @@ fn race_appends(appends: usize) {
             });
         }
         for n in 0..appends {
-            let mut file = std::fs::File::options().append(true).open([&a, &b][n % 2].memory.join("log.md")).unwrap();
+            let mut file = std::fs::File::options()
+                .append(true)
+                .open([&a, &b][n % 2].memory.join("log.md"))
+                .unwrap();
             std::thread::sleep(std::time::Duration::from_millis(10));
-            file.write_all(format!("- fact-{n}-end\n").as_bytes()).unwrap();
+            file.write_all(format!("- fact-{n}-end\n").as_bytes())
+                .unwrap();
         }
         is_writing.store(false, Ordering::Relaxed);
     });
     converge(&[&a, &b]);
     let text = a.read("log.md");
     assert_eq!(
-        (0..appends).filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1).collect::<Vec<_>>(),
+        (0..appends)
+            .filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1)
+            .collect::<Vec<_>>(),
         [0; 0],
         "{text}"
     );
@@ -90,13 +105,22 @@ fn race_appends(appends: usize) {
 fn push_at_once(count: usize) {
     let world = World::new();
     let machines: Vec<Machine> = (0..count).map(|n| world.bound(&format!("m{n}"))).collect();
-    machines.iter().enumerate().for_each(|(n, machine)| machine.learn(&format!("from{n}")));
+    machines
+        .iter()
+        .enumerate()
+        .for_each(|(n, machine)| machine.learn(&format!("from{n}")));
     // Two syncs start on the first machine, and must queue up.
     std::thread::scope(|scope| {
-        machines.iter().chain(&machines[..1]).for_each(|machine| drop(scope.spawn(|| machine.ok("sync"))))
+        machines
+            .iter()
+            .chain(&machines[..1])
+            .for_each(|machine| drop(scope.spawn(|| machine.ok("sync"))))
     });
     converge(&Vec::from_iter(&machines));
-    assert_eq!((machines[0].index().lines().count(), world.commits()), (count, count + 1));
+    assert_eq!(
+        (machines[0].index().lines().count(), world.commits()),
+        (count, count + 1)
+    );
 }
 
 #[test]
@@ -144,7 +168,14 @@ fn a_full_disk_at_any_step_loses_nothing() {
     let world = World::new();
     let disk = Mount(world.root.join("a"));
     std::fs::create_dir(&disk.0).unwrap();
-    Run::of(world.admin().command("mount").args(["-t", "tmpfs", "-o", "size=8m", "tmpfs", "a"]), "").exits(0);
+    Run::of(
+        world
+            .admin()
+            .command("mount")
+            .args(["-t", "tmpfs", "-o", "size=8m", "tmpfs", "a"]),
+        "",
+    )
+    .exits(0);
     let (a, b) = world.pair(&["start"]);
     let (filler, mut failures) = (disk.0.join("filler"), 0);
     for free_pages in 0..40 {
@@ -153,9 +184,16 @@ fn a_full_disk_at_any_step_loses_nothing() {
         b.ok("sync");
         assert!(std::fs::write(&filler, vec![0; 8 << 20]).is_err());
         let file = std::fs::File::options().write(true).open(&filler).unwrap();
-        file.set_len(file.metadata().unwrap().len() - free_pages * 4096).unwrap();
+        file.set_len(file.metadata().unwrap().len() - free_pages * 4096)
+            .unwrap();
         drop(file);
-        failures += usize::from(a.mem("sync").never_says("panicked").never_says("damaged").code != 0);
+        failures += usize::from(
+            a.mem("sync")
+                .never_says("panicked")
+                .never_says("damaged")
+                .code
+                != 0,
+        );
         std::fs::remove_file(&filler).unwrap();
         a.ok("sync").never_says("damaged");
     }

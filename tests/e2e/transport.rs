@@ -8,7 +8,10 @@ pub fn with_counted_ssh(machine: &Machine) -> impl Fn() -> usize + use<> {
     let log = machine.home.join("connections");
     script(
         &machine.home.join("bin/ssh"),
-        &format!("[ \"$1\" = -G ] && exit\necho >>{}\nfor last; do :; done\nexec sh -c \"$last\"", log.display()),
+        &format!(
+            "[ \"$1\" = -G ] && exit\necho >>{}\nfor last; do :; done\nexec sh -c \"$last\"",
+            log.display()
+        ),
     );
     move || {
         let count = std::fs::read(&log).unwrap_or_default().len();
@@ -51,19 +54,32 @@ fn a_push_that_loses_a_race_is_merged_and_made_again() {
 fn a_remote_that_demands_signed_commits() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
-    let demand =
-        "read old new ref\ngit cat-file commit $new | grep -q ^gpgsig || { echo 'sign your commits'; exit 1; }";
+    let demand = "read old new ref\ngit cat-file commit $new | grep -q ^gpgsig || { echo 'sign your commits'; exit 1; }";
     script(&Path::new(&world.remote).join("hooks/pre-receive"), demand);
     a.learn("two");
-    a.mem("sync").exits(4).says("refused the push").says("sign your commits");
-    Run::of(a.command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", "../key"]), "").exits(0);
+    a.mem("sync")
+        .exits(4)
+        .says("refused the push")
+        .says("sign your commits");
+    Run::of(
+        a.command("ssh-keygen")
+            .args(["-q", "-t", "ed25519", "-N", "", "-f", "../key"]),
+        "",
+    )
+    .exits(0);
     write(
         &a.home.join("work.inc"),
         "[user]\nemail = work@example.com\nsigningkey = ~/key\n[gpg]\nformat = ssh\n[commit]\ngpgsign\n",
     );
-    a.git(&format!("config --global includeIf.gitdir:{}/.path work.inc", a.project.display()));
+    a.git(&format!(
+        "config --global includeIf.gitdir:{}/.path work.inc",
+        a.project.display()
+    ));
     a.ok("sync");
-    assert_eq!(world.on_remote("log --all -1 --format=%ae"), "work@example.com");
+    assert_eq!(
+        world.on_remote("log --all -1 --format=%ae"),
+        "work@example.com"
+    );
 }
 
 #[test]
@@ -71,11 +87,19 @@ fn the_projects_transport_settings_are_used_and_its_hooks_and_environment_are_no
     let world = World::new();
     let a = world.machine("a");
     a.learn("one");
-    a.git(&format!("config url.{}/.insteadOf short:", world.root.display()));
+    a.git(&format!(
+        "config url.{}/.insteadOf short:",
+        world.root.display()
+    ));
     script(&a.home.join("hooks/pre-push"), "exit 1");
     a.git("config --global core.hooksPath ~/hooks");
-    a.with("GIT_DIR", a.project.join(".git")).with("GIT_INDEX_FILE", "/nowhere").ok("init --remote short:memory.git");
-    assert_eq!((world.commits(), a.git("count-objects")), (1, "0 objects, 0 kilobytes".to_owned()));
+    a.with("GIT_DIR", a.project.join(".git"))
+        .with("GIT_INDEX_FILE", "/nowhere")
+        .ok("init --remote short:memory.git");
+    assert_eq!(
+        (world.commits(), a.git("count-objects")),
+        (1, "0 objects, 0 kilobytes".to_owned())
+    );
 }
 
 #[test]
@@ -83,7 +107,9 @@ fn idle_send_and_receive_each_take_one_connection() {
     let world = World::new();
     let [a, b] = ["a", "b"].map(|name| world.machine(name));
     let [from_a, from_b] = [&a, &b].map(with_counted_ssh);
-    [&a, &b].iter().for_each(|machine| drop(machine.ok(&format!("init --remote host:{}", world.remote))));
+    [&a, &b]
+        .iter()
+        .for_each(|machine| drop(machine.ok(&format!("init --remote host:{}", world.remote))));
     let _ = (from_a(), from_b());
     a.learn("one");
     for (machine, connections) in [(&a, &from_a), (&a, &from_a), (&b, &from_b)] {
@@ -111,11 +137,16 @@ fn shallow_partial_reftable_and_sha256_projects_work() {
         if a.try_git(&format!("{maker} ../kind{n}")).code == 0 || !maker.contains("reftable") {
             let project = a.at(a.home.join(format!("kind{n}")));
             project.learn(&format!("note{n}"));
-            project.ok(&format!("init --remote {}", world.remote)).says(&format!("note{n}.md"));
+            project
+                .ok(&format!("init --remote {}", world.remote))
+                .says(&format!("note{n}.md"));
         }
     }
     a.git("init -q --bare --object-format=sha256 ../new.git");
-    a.mem("init --remote ../new.git").exits(4).says("SHA-256").says("dedicated repo");
+    a.mem("init --remote ../new.git")
+        .exits(4)
+        .says("SHA-256")
+        .says("dedicated repo");
 }
 
 #[test]
@@ -133,20 +164,31 @@ fn what_a_remote_sends_is_validated_before_any_write() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
     let (branch, before) = (world.branch(), a.files());
-    let [tip, listing] = ["rev-parse", "ls-tree"].map(|verb| world.on_remote(&format!("{verb} {branch}")));
+    let [tip, listing] =
+        ["rev-parse", "ls-tree"].map(|verb| world.on_remote(&format!("{verb} {branch}")));
     let plumbing = |verb: &str, input: &str| {
-        Run::of(world.admin().command("git").args(["-C", &world.remote]).args(verb.split(' ')), input)
-            .exits(0)
-            .stdout
-            .trim()
-            .to_owned()
+        Run::of(
+            world
+                .admin()
+                .command("git")
+                .args(["-C", &world.remote])
+                .args(verb.split(' ')),
+            input,
+        )
+        .exits(0)
+        .stdout
+        .trim()
+        .to_owned()
     };
-    let [text, huge] =
-        ["Text.".to_owned(), "x".repeat(11 << 20)].map(|content| plumbing("hash-object -w --stdin", &content));
+    let [text, huge] = ["Text.".to_owned(), "x".repeat(11 << 20)]
+        .map(|content| plumbing("hash-object -w --stdin", &content));
     let folder = plumbing("mktree", &format!("100644 blob {text}\tescaped.md\n"));
     let publish = |entries: &str| {
         let commit = plumbing(
-            &format!("commit-tree -p {tip} {}", plumbing("mktree --missing", &format!("{listing}\n{entries}\n"))),
+            &format!(
+                "commit-tree -p {tip} {}",
+                plumbing("mktree --missing", &format!("{listing}\n{entries}\n"))
+            ),
             "change",
         );
         world.on_remote(&format!("update-ref refs/heads/{branch} {commit}"));
@@ -164,15 +206,32 @@ fn what_a_remote_sends_is_validated_before_any_write() {
         assert_eq!(a.files(), before);
     }
     publish(
-        &["100755 blob _\trun.md", "100644 blob _\t.profile", "100644 blob _\tONE.md", "100644 blob _\tcon.md"]
-            .join("\n")
-            .replace('_', &text),
+        &[
+            "100755 blob _\trun.md",
+            "100644 blob _\t.profile",
+            "100644 blob _\tONE.md",
+            "100644 blob _\tcon.md",
+        ]
+        .join("\n")
+        .replace('_', &text),
     );
-    a.ok("sync").says("differs from ONE.md only in case").says("con.md:1: Windows forbids");
-    let mode = |path: &Path| std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions());
-    assert!(mode(&a.memory.join("run.md")) & 0o111 == 0 && !a.has(".profile") && a.read("one.md").contains("The fact"));
+    a.ok("sync")
+        .says("differs from ONE.md only in case")
+        .says("con.md:1: Windows forbids");
+    let mode = |path: &Path| {
+        std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions())
+    };
+    assert!(
+        mode(&a.memory.join("run.md")) & 0o111 == 0
+            && !a.has(".profile")
+            && a.read("one.md").contains("The fact")
+    );
     assert_eq!(
-        [mode(a.store().parent().unwrap()), mode(&a.home.join(".config/git-mem/config.toml"))].map(|mode| mode & 0o077),
+        [
+            mode(a.store().parent().unwrap()),
+            mode(&a.home.join(".config/git-mem/config.toml"))
+        ]
+        .map(|mode| mode & 0o077),
         [0, 0]
     );
 }
@@ -183,5 +242,7 @@ fn a_remote_that_hangs_times_out() {
     let a = world.machine("a");
     script(&a.home.join("bin/ssh"), "[ \"$1\" = -G ] || read -r never");
     a.git("config mem.timeout 1");
-    a.mem("init --remote host:memory.git").exits(3).says("timed out");
+    a.mem("init --remote host:memory.git")
+        .exits(3)
+        .says("timed out");
 }

@@ -26,13 +26,18 @@ fn installing_keeps_the_rest_of_the_settings_byte_for_byte() {
     (0..2).for_each(|_| drop(a.ok("hooks install --claude --recall")));
     let settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     assert_eq!(
-        (settings["hooks"].as_object().unwrap().len(), settings["hooks"]["Stop"].as_array().unwrap().len()),
+        (
+            settings["hooks"].as_object().unwrap().len(),
+            settings["hooks"]["Stop"].as_array().unwrap().len()
+        ),
         (5, 2)
     );
     a.ok("hooks uninstall --claude");
     assert_eq!(fs::read_to_string(&file).unwrap(), text);
     write(&file, "{ broken");
-    a.mem("hooks install --claude").exits(4).says("settings.json is not valid");
+    a.mem("hooks install --claude")
+        .exits(4)
+        .says("settings.json is not valid");
 }
 
 #[test]
@@ -42,12 +47,24 @@ fn a_hook_never_fails_and_does_nothing_where_nothing_is_bound() {
     a.learn("one");
     for arguments in ["", "Nonsense --flag", "SessionStart", "stop", "PostToolUse"] {
         assert_eq!(
-            Run::of(a.command(PROGRAM).arg("hook").args(arguments.split_whitespace()), "not json").exits(0).text,
+            Run::of(
+                a.command(PROGRAM)
+                    .arg("hook")
+                    .args(arguments.split_whitespace()),
+                "not json"
+            )
+            .exits(0)
+            .text,
             ""
         );
     }
     for input in ["", "{}"] {
-        let mut hook = a.command(PROGRAM).args(["hook", "Stop"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
+        let mut hook = a
+            .command(PROGRAM)
+            .args(["hook", "Stop"])
+            .stdin(std::process::Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut left_open = hook.stdin.take().unwrap();
         std::io::Write::write_all(&mut left_open, input.as_bytes()).unwrap();
         assert!(hook.wait().unwrap().success());
@@ -66,7 +83,10 @@ fn a_turn_sends_its_changes_and_an_idle_one_starts_no_process() {
     assert!(b.has("two.md"));
     script(&b.home.join("bin/git"), "touch ~/ran");
     b.hook("Stop", json!({}));
-    b.hook("PostToolUse", json!({ "tool_input": { "file_path": b.project.join("code.c") } }));
+    b.hook(
+        "PostToolUse",
+        json!({ "tool_input": { "file_path": b.project.join("code.c") } }),
+    );
     std::thread::sleep(std::time::Duration::from_millis(300));
     assert!(!b.home.join("ran").exists());
 }
@@ -92,13 +112,21 @@ fn a_version_that_another_agent_overwrote_can_be_got_back() {
     let (a, _) = world.pair(&["one"]);
     for text in ["From the first agent.\n", "From the second agent.\n"] {
         a.write("one.md", text);
-        a.hook("PostToolUse", json!({ "tool_input": { "file_path": a.memory.join("one.md") } }));
+        a.hook(
+            "PostToolUse",
+            json!({ "tool_input": { "file_path": a.memory.join("one.md") } }),
+        );
     }
     a.ok("sync");
     let log = a.ok("log one --json").json();
     a.ok(&format!(
         "restore one --at {}",
-        log["events"].as_array().unwrap().iter().find(|event| event["local"] == true).unwrap()["commit"]
+        log["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|event| event["local"] == true)
+            .unwrap()["commit"]
     ));
     assert_eq!(a.read("one.md"), "From the first agent.\n");
 }
@@ -116,22 +144,34 @@ fn the_start_tells_the_agent_what_it_cannot_see_and_the_person_once() {
     b.write("key.md", token());
     start_fully(&b);
     let reply = start(&b);
-    let (context, message) =
-        (reply["hookSpecificOutput"]["additionalContext"].to_string(), reply["systemMessage"].to_string());
+    let (context, message) = (
+        reply["hookSpecificOutput"]["additionalContext"].to_string(),
+        reply["systemMessage"].to_string(),
+    );
     assert!(
-        ["archive holds 1 entry", "One fact of three.", "Another fact of three."]
-            .iter()
-            .all(|part| context.contains(part)),
+        [
+            "archive holds 1 entry",
+            "One fact of three.",
+            "Another fact of three."
+        ]
+        .iter()
+        .all(|part| context.contains(part)),
         "{context}"
     );
     assert!(
-        ["held back key.md", "deleted 1 entry: one.md", "archived 1 entry: two.md"]
-            .iter()
-            .all(|part| message.contains(part)),
+        [
+            "held back key.md",
+            "deleted 1 entry: one.md",
+            "archived 1 entry: two.md"
+        ]
+        .iter()
+        .all(|part| message.contains(part)),
         "{message}"
     );
     assert_eq!(start(&b)["systemMessage"], Value::Null);
-    b.ok("status").says("deleted 1 entry: one.md").says("held back key.md");
+    b.ok("status")
+        .says("deleted 1 entry: one.md")
+        .says("held back key.md");
 }
 
 #[test]
@@ -147,7 +187,11 @@ fn after_a_refused_login_the_hooks_stop_trying_until_a_sync_by_hand() {
     connections();
     (0..3).for_each(|_| start_fully(&a));
     assert_eq!(connections(), 1);
-    assert!(start(&a)["systemMessage"].to_string().contains("refused the login"));
+    assert!(
+        start(&a)["systemMessage"]
+            .to_string()
+            .contains("refused the login")
+    );
     let _ = with_counted_ssh(&a);
     a.ok("sync");
     start_fully(&a);
@@ -160,12 +204,18 @@ fn recall_hands_over_a_clear_match_once() {
     let (a, _) = world.pair(&["kafka-rebalance", "other"]);
     a.ok("archive kafka-rebalance");
     let ask = |session: &str, prompt: &str| {
-        a.hook("UserPromptSubmit", json!({ "session_id": session, "prompt": prompt })).stdout
+        a.hook(
+            "UserPromptSubmit",
+            json!({ "session_id": session, "prompt": prompt }),
+        )
+        .stdout
     };
     assert_eq!(ask("1", "why does kafka keep rebalancing?"), "");
     a.ok("hooks install --claude --recall");
     assert_eq!(ask("1", "fix the failing test"), "");
-    assert!(ask("1", "why does kafka keep rebalancing?").contains("kafka-rebalance.md (archived 20"));
+    assert!(
+        ask("1", "why does kafka keep rebalancing?").contains("kafka-rebalance.md (archived 20")
+    );
     assert_eq!(ask("1", "why does kafka keep rebalancing?"), "");
     assert!(ask("2", "kafka rebalance").contains("The fact of kafka-rebalance."));
 }
@@ -176,7 +226,11 @@ fn one_command_sets_up_a_new_machine_and_an_employers_notes_do_not_drift() {
     let (a, b) = (world.machine("a"), world.machine("b"));
     let work = a.with_project("work", "git@example.com:employer/api.git");
     [&a, &work].iter().for_each(|project| project.learn("one"));
-    a.ok(&format!("init --all --remote {} --for example.com/acme", world.remote)).says("left out ~/work");
+    a.ok(&format!(
+        "init --all --remote {} --for example.com/acme",
+        world.remote
+    ))
+    .says("left out ~/work");
     b.ok(&format!("init --all --remote {}", world.remote));
     start_fully(&b);
     assert!(b.has("one.md"));
@@ -184,7 +238,10 @@ fn one_command_sets_up_a_new_machine_and_an_employers_notes_do_not_drift() {
         .map(|(name, owner)| a.with_project(name, &format!("https://example.com/{owner}/{name}")));
     future.iter().chain([&work]).for_each(start_fully);
     assert_eq!(world.on_remote("for-each-ref").lines().count(), 2);
-    a.ok("status --all").says("Headroom").says("new-").never_says("api-");
+    a.ok("status --all")
+        .says("Headroom")
+        .says("new-")
+        .never_says("api-");
 }
 
 #[test]
@@ -199,7 +256,10 @@ fn fifty_projects_share_their_connections_and_a_bad_one_stops_no_other() {
     });
     for (projects, name) in [(&on_a, "a"), (&on_b, "b")] {
         projects.iter().for_each(|project| project.learn(name));
-        projects[0].ok(&format!("init --all --remote host:{} --for example.com/acme", world.remote));
+        projects[0].ok(&format!(
+            "init --all --remote host:{} --for example.com/acme",
+            world.remote
+        ));
     }
     on_a.iter().for_each(|project| project.learn("later"));
     connections();
@@ -209,7 +269,12 @@ fn fifty_projects_share_their_connections_and_a_bad_one_stops_no_other() {
     assert_eq!(connections(), 1);
     world.on_remote(&format!("update-ref -d refs/heads/{}", world.branch()));
     b.mem("sync --all").exits(1).says("was deleted");
-    assert_eq!(on_b.iter().filter(|project| project.has("later.md")).count(), 49);
+    assert_eq!(
+        on_b.iter()
+            .filter(|project| project.has("later.md"))
+            .count(),
+        49
+    );
 }
 
 #[test]
@@ -231,15 +296,28 @@ fn the_other_memory_is_synced_and_nothing_beside_it() {
         ".claude/plans/plan.md",
         "{}-app/README.md",
     ];
-    wanted.iter().for_each(|path| write(&a.home.join(path.replace("{}", "a")), "Wanted.\n"));
-    others.iter().for_each(|path| write(&a.home.join(path.replace("{}", "a")), "{\"unwanted\": 1}"));
+    wanted
+        .iter()
+        .for_each(|path| write(&a.home.join(path.replace("{}", "a")), "Wanted.\n"));
+    others
+        .iter()
+        .for_each(|path| write(&a.home.join(path.replace("{}", "a")), "{\"unwanted\": 1}"));
     for machine in [&a, &b] {
-        machine
-            .ok(&format!("init --remote {} --with agents,local-agents,local-instructions,instructions", world.remote));
+        machine.ok(&format!(
+            "init --remote {} --with agents,local-agents,local-instructions,instructions",
+            world.remote
+        ));
     }
-    assert!(wanted.iter().all(|path| b.home.join(path.replace("{}", "b")).exists()));
+    assert!(
+        wanted
+            .iter()
+            .all(|path| b.home.join(path.replace("{}", "b")).exists())
+    );
     assert!(!world.objects_in(&world.remote).contains("unwanted"));
-    write(&a.home.join(".claude/agent-memory/new/MEMORY.md"), "- a note\n".repeat(201));
+    write(
+        &a.home.join(".claude/agent-memory/new/MEMORY.md"),
+        "- a note\n".repeat(201),
+    );
     a.ok("sync").says("was over a cap");
 }
 
@@ -247,14 +325,22 @@ fn the_other_memory_is_synced_and_nothing_beside_it() {
 fn watch_sends_receives_and_stops_cleanly() {
     let world = World::new();
     let (a, b) = world.pair(&["one"]);
-    let mut watch = a.command(PROGRAM).args(["watch", "-q", "--settle", "0", "--interval", "1"]).spawn().unwrap();
+    let mut watch = a
+        .command(PROGRAM)
+        .args(["watch", "-q", "--settle", "0", "--interval", "1"])
+        .spawn()
+        .unwrap();
     a.learn("two");
     eventually(|| b.ok("sync").code == 0 && b.index().contains("two.md"));
     b.learn("three");
     b.ok("sync");
     eventually(|| a.has("three.md"));
     a.write("last.md", "Written just before the end.\n");
-    rustix::process::kill_process(rustix::process::Pid::from_child(&watch), rustix::process::Signal::TERM).unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&watch),
+        rustix::process::Signal::TERM,
+    )
+    .unwrap();
     assert!(watch.wait().unwrap().success());
     b.ok("sync").says("last.md");
 }

@@ -37,11 +37,21 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command, input: &str) -> Run {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Run { code: output.status.code().unwrap_or(-1), text: format!("{stdout}{stderr}"), stdout }
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Run {
+            code: output.status.code().unwrap_or(-1),
+            text: format!("{stdout}{stderr}"),
+            stdout,
+        }
     }
 
     #[track_caller]
@@ -71,13 +81,20 @@ impl Run {
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
-    fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    fs::File::open(path)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(60))
+        .unwrap();
 }
 
 pub fn script(path: &Path, body: &str) {
     // Another process writes it: a thread that forks while we hold it open would make it busy.
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    Run::of(Command::new("sh").args(["-c", "cat >\"$0\""]).arg(path), &format!("#!/bin/sh\n{body}\n")).exits(0);
+    Run::of(
+        Command::new("sh").args(["-c", "cat >\"$0\""]).arg(path),
+        &format!("#!/bin/sh\n{body}\n"),
+    )
+    .exits(0);
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
@@ -100,7 +117,10 @@ pub fn token() -> String {
 pub fn eventually(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never came true");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "it never came true"
+        );
         std::thread::sleep(Duration::from_millis(30));
     }
 }
@@ -109,7 +129,11 @@ impl World {
     pub fn new() -> World {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let mut world = World { _folder: folder, root, remote: String::new() };
+        let mut world = World {
+            _folder: folder,
+            root,
+            remote: String::new(),
+        };
         world.remote = world.bare("memory.git");
         world
     }
@@ -140,11 +164,21 @@ impl World {
         let home = self.root.join(name);
         write(
             &home.join(".gitconfig"),
-            format!("[user]\nname = {name}\nemail = {name}@example.com\n[init]\ndefaultBranch = main\n"),
+            format!(
+                "[user]\nname = {name}\nemail = {name}@example.com\n[init]\ndefaultBranch = main\n"
+            ),
         );
-        write(&home.join(".config/git-mem/config.toml"), format!("machine = \"{name}-box\"\n"));
-        Machine { home, project: PathBuf::new(), memory: PathBuf::new(), variables: Vec::new() }
-            .with_project(&format!("{name}-app"), ORIGIN)
+        write(
+            &home.join(".config/git-mem/config.toml"),
+            format!("machine = \"{name}-box\"\n"),
+        );
+        Machine {
+            home,
+            project: PathBuf::new(),
+            memory: PathBuf::new(),
+            variables: Vec::new(),
+        }
+        .with_project(&format!("{name}-app"), ORIGIN)
     }
 
     pub fn bound(&self, name: &str) -> Machine {
@@ -175,7 +209,10 @@ impl World {
 
     /// Every object of a repository, reachable or not.
     pub fn objects_in(&self, repository: impl AsRef<Path>) -> String {
-        self.admin().git(&format!("--git-dir {} cat-file --batch-all-objects --batch", repository.as_ref().display()))
+        self.admin().git(&format!(
+            "--git-dir {} cat-file --batch-all-objects --batch",
+            repository.as_ref().display()
+        ))
     }
 
     pub fn offline<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -188,8 +225,15 @@ impl World {
     /// A working copy of a branch, as a person without git-mem would have.
     pub fn clone_of(&self, repository: &str, branch: &str) -> Machine {
         let project = tempfile::tempdir_in(&self.root).unwrap().keep();
-        self.admin().git(&format!("clone -q -b {branch} {repository} {}", project.display()));
-        Machine { memory: project.clone(), project, ..self.admin() }
+        self.admin().git(&format!(
+            "clone -q -b {branch} {repository} {}",
+            project.display()
+        ));
+        Machine {
+            memory: project.clone(),
+            project,
+            ..self.admin()
+        }
     }
 }
 
@@ -204,13 +248,23 @@ impl Machine {
 
     /// The same machine, in the project at another path.
     pub fn at(&self, project: PathBuf) -> Machine {
-        let slug: String = project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Machine { memory: self.home.join(".claude/projects").join(slug).join("memory"), project, ..self.clone() }
+        let slug: String = project
+            .to_str()
+            .unwrap()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        Machine {
+            memory: self.home.join(".claude/projects").join(slug).join("memory"),
+            project,
+            ..self.clone()
+        }
     }
 
     pub fn with(&self, name: &str, value: impl AsRef<Path>) -> Machine {
         let variable = (name.to_owned(), value.as_ref().to_str().unwrap().to_owned());
-        Machine { variables: [self.variables.clone(), vec![variable]].concat(), ..self.clone() }
+        Machine {
+            variables: [self.variables.clone(), vec![variable]].concat(),
+            ..self.clone()
+        }
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -221,18 +275,32 @@ impl Machine {
             std::env::var("PATH").unwrap()
         );
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", path).env("GIT_CONFIG_NOSYSTEM", "1").env("TZ", "UTC");
-        command.envs(self.variables.clone()).current_dir(&self.project);
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("PATH", path)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("TZ", "UTC");
+        command
+            .envs(self.variables.clone())
+            .current_dir(&self.project);
         command
     }
 
     pub fn try_git(&self, arguments: &str) -> Run {
-        Run::of(self.command("git").args(shlex::split(arguments).unwrap()), "")
+        Run::of(
+            self.command("git").args(shlex::split(arguments).unwrap()),
+            "",
+        )
     }
 
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
-        self.try_git(arguments).exits(0).stdout.trim_end().to_owned()
+        self.try_git(arguments)
+            .exits(0)
+            .stdout
+            .trim_end()
+            .to_owned()
     }
 
     pub fn commit_all(&self) -> Run {
@@ -251,7 +319,11 @@ impl Machine {
 
     pub fn hook(&self, event: &str, mut input: Value) -> Run {
         input["cwd"] = self.project.to_str().into();
-        Run::of(self.command(PROGRAM).args(["hook", event]), &input.to_string()).exits(0)
+        Run::of(
+            self.command(PROGRAM).args(["hook", event]),
+            &input.to_string(),
+        )
+        .exits(0)
     }
 
     pub fn store(&self) -> PathBuf {
@@ -280,13 +352,20 @@ impl Machine {
 
     #[track_caller]
     pub fn replace(&self, path: &str, old: &str, new: &str) {
-        assert!(self.read(path).contains(old), "no {old:?} in {}", self.read(path));
+        assert!(
+            self.read(path).contains(old),
+            "no {old:?} in {}",
+            self.read(path)
+        );
         self.write(path, self.read(path).replace(old, new));
     }
 
     /// Writes a topic file and its pointer, as the agent does.
     pub fn learn(&self, name: &str) {
-        self.write(&format!("{name}.md"), topic(name, &format!("The fact of {name}.")));
+        self.write(
+            &format!("{name}.md"),
+            topic(name, &format!("The fact of {name}.")),
+        );
         self.append("MEMORY.md", &pointer(name));
     }
 
@@ -300,26 +379,42 @@ impl Machine {
     }
 
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
-        let files =
-            walkdir::WalkDir::new(&self.memory).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let files = walkdir::WalkDir::new(&self.memory)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
         files
             .map(|file| {
-                (file.path().strip_prefix(&self.memory).unwrap().display().to_string(), fs::read(file.path()).unwrap())
+                (
+                    file.path()
+                        .strip_prefix(&self.memory)
+                        .unwrap()
+                        .display()
+                        .to_string(),
+                    fs::read(file.path()).unwrap(),
+                )
             })
             .collect()
     }
 
     pub fn all_text(&self) -> String {
-        String::from_utf8_lossy(&self.files().into_values().collect::<Vec<_>>().concat()).into_owned()
+        String::from_utf8_lossy(&self.files().into_values().collect::<Vec<_>>().concat())
+            .into_owned()
     }
 }
 
 /// Syncs each machine, then each again, and requires that they end alike and at rest.
 #[track_caller]
 pub fn converge(machines: &[&Machine]) {
-    machines.iter().chain(machines).for_each(|machine| drop(machine.ok("sync")));
+    machines
+        .iter()
+        .chain(machines)
+        .for_each(|machine| drop(machine.ok("sync")));
     for machine in machines {
         machine.ok("sync").says("Up to date.");
-        assert_eq!((machine.all_text(), machine.files()), (machines[0].all_text(), machines[0].files()));
+        assert_eq!(
+            (machine.all_text(), machine.files()),
+            (machines[0].all_text(), machines[0].files())
+        );
     }
 }

@@ -26,18 +26,27 @@ impl Archive {
         if self.entries.is_empty() {
             return list(cx);
         }
-        let (binding, reason, stamp) =
-            (cx.binding_or_local()?, crate::memory::text::squeeze(&self.reason), cx.machine.stamp());
+        let (binding, reason, stamp) = (
+            cx.binding_or_local()?,
+            crate::memory::text::squeeze(&self.reason),
+            cx.machine.stamp(),
+        );
         cx.edit(&binding, "Archive", |memory, _, policy| {
             let index = memory.files.get(&policy.index);
             let mut names = Names::live(&memory.files, &policy.index).with_sections(index);
             for (_, line) in Document::view(index).pointers() {
-                names.0.entry(line.path().unwrap_or_default().to_owned()).or_insert_with(|| vec![line.title()]);
+                names
+                    .0
+                    .entry(line.path().unwrap_or_default().to_owned())
+                    .or_insert_with(|| vec![line.title()]);
             }
             let mut done = Vec::new();
             for given in &self.entries {
                 let path = names.pick_live(&cx.entry_name(&binding, given), &memory.meta)?;
-                let (name, before) = (path.strip_prefix("# ").unwrap_or(&path), memory.files.clone());
+                let (name, before) = (
+                    path.strip_prefix("# ").unwrap_or(&path),
+                    memory.files.clone(),
+                );
                 if policy.pins.contains(name) || policy.pinned_sections.contains(name) {
                     return Err(Error::refused(
                         format!("{name} is pinned"),
@@ -54,7 +63,10 @@ impl Archive {
                         "name a topic file, or a heading with text under it",
                     ));
                 }
-                done.push(format!("Archived {name}. To get it back: git mem restore {}", quoted(name)));
+                done.push(format!(
+                    "Archived {name}. To get it back: git mem restore {}",
+                    quoted(name)
+                ));
             }
             Ok(done)
         })?;
@@ -66,18 +78,29 @@ fn list(cx: &Context) -> Result<Exit> {
     let mut records = archive::records(&cx.look_up(None)?.0.local()?.meta);
     records.sort_by(|a, b| b.date.cmp(&a.date));
     let entry = |record: &archive::Record| serde_json::json!({ "id": record.id, "path": record.path, "title": record.title(), "date": record.date, "machine": record.machine, "reason": record.reason });
-    if cx.out.json(&serde_json::json!({ "archived": records.iter().map(entry).collect::<Vec<_>>() })) {
+    if cx
+        .out
+        .json(&serde_json::json!({ "archived": records.iter().map(entry).collect::<Vec<_>>() }))
+    {
         return Ok(Exit::Done);
     }
     let row = |record: &archive::Record| {
         // Its id tells a record from others of the same file name.
-        let id = if records.iter().filter(|other| other.path == record.path).count() > 1 {
+        let id = if records
+            .iter()
+            .filter(|other| other.path == record.path)
+            .count()
+            > 1
+        {
             format!(" ({})", record.id)
         } else {
             String::new()
         };
         vec![
-            record.date.parse().map_or(record.date.clone(), render::time),
+            record
+                .date
+                .parse()
+                .map_or(record.date.clone(), render::time),
             record.machine.clone(),
             Style::Bold.on(&record.path) + &id,
             record.reason.clone(),

@@ -31,7 +31,12 @@ impl Background {
                     .map(|()| Exit::Done);
             }
         };
-        notices::set(machine, GENERAL, &Vec::from_iter(result.err().as_ref().map(notices::of_error)), &[]);
+        notices::set(
+            machine,
+            GENERAL,
+            &Vec::from_iter(result.err().as_ref().map(notices::of_error)),
+            &[],
+        );
         cx.pack_if_needed();
         Ok(Exit::Done)
     }

@@ -19,19 +19,34 @@ impl Blame {
         let (mut session, name) = cx.look_up(self.entry.as_deref())?;
         let memory = session.local()?;
         let index_name = Policy::read(&memory.meta)?.index;
-        let path = Names::live(&memory.files, &index_name).pick(name.as_ref().unwrap_or(&index_name), "live")?;
+        let path = Names::live(&memory.files, &index_name)
+            .pick(name.as_ref().unwrap_or(&index_name), "live")?;
         let text = memory.files[&path].lossy();
         let origins = history::blame(&session, &path, &text)?;
         // Masked as a whole, since a key spans lines.
         let text = crate::check::secrets::mask(&text);
         let lines = || text.lines().zip(&origins).enumerate();
         let entry = |(n, (line, origin))| serde_json::json!({ "line": n + 1, "text": line, "origin": origin });
-        if !cx.out.json(&serde_json::json!({ "path": path, "lines": lines().map(entry).collect::<Vec<_>>() })) {
+        if !cx.out.json(
+            &serde_json::json!({ "path": path, "lines": lines().map(entry).collect::<Vec<_>>() }),
+        ) {
             let row = |(n, (line, origin)): (usize, (&str, &Option<Origin>))| {
-                let [commit, time, who] = origin.as_ref().map_or(["", "", "not sent"].map(String::from), |origin| {
-                    [origin.commit.short(), render::time(origin.instant), super::log::who(origin)]
-                });
-                vec![Style::Yellow.on(commit), time, who, format!("{:>3} {line}", n + 1)]
+                let [commit, time, who] =
+                    origin
+                        .as_ref()
+                        .map_or(["", "", "not sent"].map(String::from), |origin| {
+                            [
+                                origin.commit.short(),
+                                render::time(origin.instant),
+                                super::log::who(origin),
+                            ]
+                        });
+                vec![
+                    Style::Yellow.on(commit),
+                    time,
+                    who,
+                    format!("{:>3} {line}", n + 1),
+                ]
             };
             cx.out.page();
             render::table(&cx.out, &lines().map(row).collect::<Vec<_>>());

@@ -23,7 +23,9 @@ const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local
 /// With no path it checks this project: its memory directory, the memory that is committed with its code, and its
 /// CLAUDE.md. It needs no set-up. It exits 1 on an error.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem check\n  git mem check --fix .claude/agent-memory/reviewer")]
+#[command(
+    after_help = "Examples:\n  git mem check\n  git mem check --fix .claude/agent-memory/reviewer"
+)]
 pub struct Check {
     /// Memory folders or files
     #[arg(value_name = "PATH", conflicts_with_all = ["staged", "rev"])]
@@ -54,38 +56,82 @@ pub struct Check {
 impl Check {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let mut fixed = Vec::new();
-        let mut findings =
-            if self.staged || self.rev.is_some() { self.in_git(cx)? } else { self.on_disk(cx, &mut fixed)? };
-        findings.iter_mut().filter(|_| self.strict).for_each(|finding| finding.severity = Severity::Error);
-        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        let mut findings = if self.staged || self.rev.is_some() {
+            self.in_git(cx)?
+        } else {
+            self.on_disk(cx, &mut fixed)?
+        };
+        findings
+            .iter_mut()
+            .filter(|_| self.strict)
+            .for_each(|finding| finding.severity = Severity::Error);
+        let errors = findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+            .count();
         if self.github {
-            findings.iter().for_each(|finding| cx.out.print(annotation(finding)));
-        } else if !cx.out.json(&serde_json::json!({ "fixed": fixed, "findings": findings })) {
+            findings
+                .iter()
+                .for_each(|finding| cx.out.print(annotation(finding)));
+        } else if !cx
+            .out
+            .json(&serde_json::json!({ "fixed": fixed, "findings": findings }))
+        {
             fixed.iter().for_each(|line| cx.out.say(line));
-            let summary = format!("{}, {}.", count(errors, "error"), count(findings.len() - errors, "warning"));
+            let summary = format!(
+                "{}, {}.",
+                count(errors, "error"),
+                count(findings.len() - errors, "warning")
+            );
             findings.retain(|finding| !cx.out.is_quiet() || finding.severity == Severity::Error);
             render::findings(&cx.out, &findings);
-            cx.out.say(if findings.is_empty() { "No problems found." } else { &summary });
+            cx.out.say(if findings.is_empty() {
+                "No problems found."
+            } else {
+                &summary
+            });
         }
-        Ok(if errors > 0 { Exit::Attention } else { Exit::Done })
+        Ok(if errors > 0 {
+            Exit::Attention
+        } else {
+            Exit::Done
+        })
     }
 
     fn in_git(&self, cx: &Context) -> Result<Vec<Finding>> {
-        let top = if self.staged { staged::top_of(&cx.cwd)? } else { cx.cwd.clone() };
-        let now = self.rev.as_ref().map_or_else(|| GitListing::staged(&top), |rev| GitListing::revision(&top, rev))?;
+        let top = if self.staged {
+            staged::top_of(&cx.cwd)?
+        } else {
+            cx.cwd.clone()
+        };
+        let now = self.rev.as_ref().map_or_else(
+            || GitListing::staged(&top),
+            |rev| GitListing::revision(&top, rev),
+        )?;
         // Before a merge commit, git names the other parents only in the environment.
-        let merging =
-            std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
+        let merging = std::env::vars_os()
+            .filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
         let names = if self.staged {
-            ["HEAD", "MERGE_HEAD"].map(String::from).into_iter().chain(merging).collect()
+            ["HEAD", "MERGE_HEAD"]
+                .map(String::from)
+                .into_iter()
+                .chain(merging)
+                .collect()
         } else {
             Vec::from_iter(self.since.clone())
         };
-        let parents: Vec<GitListing> = names.iter().filter_map(|name| GitListing::revision(&top, name).ok()).collect();
+        let parents: Vec<GitListing> = names
+            .iter()
+            .filter_map(|name| GitListing::revision(&top, name).ok())
+            .collect();
         let mut findings = Vec::new();
         for folder in memory_folders(now.objects.keys())
             .into_iter()
-            .filter(|folder| !parents.iter().any(|parent| parent.inside(folder).eq(now.inside(folder))))
+            .filter(|folder| {
+                !parents
+                    .iter()
+                    .any(|parent| parent.inside(folder).eq(now.inside(folder)))
+            })
         {
             let read = |listing: &GitListing| {
                 listing
@@ -96,7 +142,10 @@ impl Check {
             findings.extend(
                 check_change(&read(&now)?, &earlier)?
                     .into_iter()
-                    .map(|finding| Finding { path: format!("{folder}{}", finding.path), ..finding }),
+                    .map(|finding| Finding {
+                        path: format!("{folder}{}", finding.path),
+                        ..finding
+                    }),
             );
         }
         Ok(findings)
@@ -106,20 +155,34 @@ impl Check {
         let mut targets = Vec::new();
         for path in self.paths.iter().chain(&cx.dir).map(|path| real_path(path)) {
             path.metadata().map_err(|error| {
-                Error::usage(format!("{}: {error}", path.display()), "name a memory folder or file")
+                Error::usage(
+                    format!("{}: {error}", path.display()),
+                    "name a memory folder or file",
+                )
             })?;
-            let inside = if path.is_dir() && !is_memory(&path) { committed_in(&path) } else { Vec::new() };
-            targets.extend(if inside.is_empty() && !path.join(".git").exists() || is_memory(&path) {
-                vec![path]
+            let inside = if path.is_dir() && !is_memory(&path) {
+                committed_in(&path)
             } else {
-                inside
-            });
+                Vec::new()
+            };
+            targets.extend(
+                if inside.is_empty() && !path.join(".git").exists() || is_memory(&path) {
+                    vec![path]
+                } else {
+                    inside
+                },
+            );
         }
         if self.paths.is_empty() && cx.dir.is_none() {
             let checkout = checkout_of(&cx.cwd);
-            targets = match [&cx.cwd, checkout].into_iter().find(|folder| folder.join(FORMAT_PATH).exists()) {
+            targets = match [&cx.cwd, checkout]
+                .into_iter()
+                .find(|folder| folder.join(FORMAT_PATH).exists())
+            {
                 Some(branch) => vec![branch.to_owned()],
-                None if cx.cwd.join(INDEX).exists() && !cx.cwd.join(".git").exists() => vec![cx.cwd.clone()],
+                None if cx.cwd.join(INDEX).exists() && !cx.cwd.join(".git").exists() => {
+                    vec![cx.cwd.clone()]
+                }
                 None => [super::path::memory_dir(cx)?]
                     .into_iter()
                     .chain(committed_in(checkout))
@@ -129,9 +192,18 @@ impl Check {
         }
         let mut findings = Vec::new();
         for target in targets {
-            let name =
-                if target.is_dir() { None } else { target.file_name().map(|name| name.to_string_lossy().into_owned()) };
-            let folder = if name.is_some() { target.parent().unwrap_or(&target) } else { &target };
+            let name = if target.is_dir() {
+                None
+            } else {
+                target
+                    .file_name()
+                    .map(|name| name.to_string_lossy().into_owned())
+            };
+            let folder = if name.is_some() {
+                target.parent().unwrap_or(&target)
+            } else {
+                &target
+            };
             let found = match &name {
                 Some(name) if !name.eq_ignore_ascii_case(INDEX) => check_one(&target, name)?,
                 _ => self.check_folder(cx, folder, fixed)?,
@@ -144,8 +216,13 @@ impl Check {
                     .to_string_lossy()
                     .into_owned()
             };
-            let own = found.into_iter().filter(|finding| name.as_ref().is_none_or(|name| finding.path == *name));
-            findings.extend(own.map(|finding| Finding { path: shown(&finding.path), ..finding }));
+            let own = found
+                .into_iter()
+                .filter(|finding| name.as_ref().is_none_or(|name| finding.path == *name));
+            findings.extend(own.map(|finding| Finding {
+                path: shown(&finding.path),
+                ..finding
+            }));
         }
         Ok(findings)
     }
@@ -156,13 +233,28 @@ impl Check {
         stamp: &'a crate::memory::archive::Stamp,
         stays_here: &'a dyn Fn(&str) -> bool,
     ) -> Fixes<'a> {
-        Fixes { policy, stamp, renamed: Default::default(), stays_here, index_unlisted: self.index_unlisted }
+        Fixes {
+            policy,
+            stamp,
+            renamed: Default::default(),
+            stays_here,
+            index_unlisted: self.index_unlisted,
+        }
     }
 
-    fn check_folder(&self, cx: &Context, folder: &Path, fixed: &mut Vec<String>) -> Result<Vec<Finding>> {
+    fn check_folder(
+        &self,
+        cx: &Context,
+        folder: &Path,
+        fixed: &mut Vec<String>,
+    ) -> Result<Vec<Finding>> {
         let (stamp, binding) = (
             cx.machine.stamp(),
-            cx.config().unwrap_or_default().bindings.into_iter().find(|binding| binding.dir == folder),
+            cx.config()
+                .unwrap_or_default()
+                .bindings
+                .into_iter()
+                .find(|binding| binding.dir == folder),
         );
         let Some(binding) = binding else {
             let mut memory = read_folder(folder)?;
@@ -172,11 +264,17 @@ impl Check {
                     .and_then(|listing| listing.read("", |path| !is_hidden(path)))
                     .unwrap_or_default();
                 fixed.extend(
-                    Fixes { renamed: renames(&committed, &old.files), ..self.fixes(&policy, &stamp, &|_| false) }
-                        .apply(&mut memory),
+                    Fixes {
+                        renamed: renames(&committed, &old.files),
+                        ..self.fixes(&policy, &stamp, &|_| false)
+                    }
+                    .apply(&mut memory),
                 );
                 if !old.meta.contains_key(FORMAT_PATH) && archive_beside(&mut memory) {
-                    fixed.push(format!("those lines are now in {}", folder.join(check::fix::SIDE_ARCHIVE).display()));
+                    fixed.push(format!(
+                        "those lines are now in {}",
+                        folder.join(check::fix::SIDE_ARCHIVE).display()
+                    ));
                 }
                 write_folder(folder, &old, &memory, &policy.index)?;
             }
@@ -185,25 +283,38 @@ impl Check {
         if self.fix {
             let heal = |memory: &mut Memory, session: &Session| {
                 let (policy, private) = (Policy::read(&memory.meta)?, session.private());
-                let stays_here = |path: &str| private.is_match(path) || session.state.held_deletions.contains(path);
+                let stays_here = |path: &str| {
+                    private.is_match(path) || session.state.held_deletions.contains(path)
+                };
                 let renamed = crate::history::events(session, false)?
                     .into_iter()
                     .rev()
                     .filter_map(|event| Some((event.change.from?, event.change.path)))
                     .collect();
-                Ok(Fixes { renamed, ..self.fixes(&policy, &stamp, &stays_here) }.apply(memory))
+                Ok(Fixes {
+                    renamed,
+                    ..self.fixes(&policy, &stamp, &stays_here)
+                }
+                .apply(memory))
             };
             fixed.extend(sync::edit(&cx.machine, &binding, "Fix", heal)?.0);
         }
         let mut session = Session::look(&cx.machine, &binding)?;
-        let mut findings = check_memory(&Memory { files: Listing::read(&binding)?.files, ..session.local()? })?;
-        findings.retain(|finding| finding.rule != check::Rule::Secret || !session.private().is_match(&finding.path));
+        let mut findings = check_memory(&Memory {
+            files: Listing::read(&binding)?.files,
+            ..session.local()?
+        })?;
+        findings.retain(|finding| {
+            finding.rule != check::Rule::Secret || !session.private().is_match(&finding.path)
+        });
         Ok(findings)
     }
 }
 
 fn is_memory(folder: &Path) -> bool {
-    [INDEX, "memory.md", FORMAT_PATH].iter().any(|name| folder.join(name).exists())
+    [INDEX, "memory.md", FORMAT_PATH]
+        .iter()
+        .any(|name| folder.join(name).exists())
 }
 
 /// The memory folders and instruction files that are kept with the code under `top`.
@@ -217,27 +328,44 @@ fn committed_in(top: &Path) -> Vec<PathBuf> {
 }
 
 fn check_one(file: &Path, name: &str) -> Result<Vec<Finding>> {
-    let (blob, folder) = (Blob::new(sync::directory::read_file(file).at(file)?.2), file.parent().unwrap_or(file));
+    let (blob, folder) = (
+        Blob::new(sync::directory::read_file(file).at(file)?.2),
+        file.parent().unwrap_or(file),
+    );
     if INSTRUCTIONS.contains(&name) {
         return Ok(check::check_instructions(name, &blob).into_iter().collect());
     }
-    Ok(check::check_file(name, &blob, &Policy::read(&read_meta(folder)?)?))
+    Ok(check::check_file(
+        name,
+        &blob,
+        &Policy::read(&read_meta(folder)?)?,
+    ))
 }
 
 fn read_folder(folder: &Path) -> Result<Memory> {
     let listing = Listing::read(&Binding::loose(folder))?;
-    if let Some(unread) = listing.skipped.iter().find(|held| held.kind == sync::Hold::Unreadable) {
+    if let Some(unread) = listing
+        .skipped
+        .iter()
+        .find(|held| held.kind == sync::Hold::Unreadable)
+    {
         return Err(Error::refused(
             format!("{}: {}", folder.join(&unread.path).display(), unread.reason),
             "it cannot be checked",
         ));
     }
-    Ok(Memory { files: listing.files, meta: read_meta(folder)? })
+    Ok(Memory {
+        files: listing.files,
+        meta: read_meta(folder)?,
+    })
 }
 
 fn read_meta(folder: &Path) -> Result<Tree> {
     let files = Listing::read(&Binding::loose(&folder.join(".mem")))?.files;
-    Ok(files.into_iter().map(|(path, blob)| (format!(".mem/{path}"), blob)).collect())
+    Ok(files
+        .into_iter()
+        .map(|(path, blob)| (format!(".mem/{path}"), blob))
+        .collect())
 }
 
 /// What leaves the index is written first, so that an interruption loses nothing.
@@ -255,9 +383,19 @@ fn write_folder(folder: &Path, old: &Memory, new: &Memory, index_name: &str) -> 
 }
 
 fn annotation(finding: &Finding) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let level = if finding.severity == Severity::Error { "error" } else { "warning" };
-    let file = escape(&finding.path).replace(':', "%3A").replace(',', "%2C");
+    let escape = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
+    let level = if finding.severity == Severity::Error {
+        "error"
+    } else {
+        "warning"
+    };
+    let file = escape(&finding.path)
+        .replace(':', "%3A")
+        .replace(',', "%2C");
     format!(
         "::{level} file={file},line={}::{}",
         finding.line,

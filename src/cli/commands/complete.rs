@@ -20,15 +20,18 @@ pub fn entries() -> ArgValueCandidates {
     let names = || -> Result<Vec<CompletionCandidate>> {
         let cx = Context::new(Global::default())?;
         let binding = cx.binding_or_proposed()?;
-        let archived = archive::records(&State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?)
-            .into_iter()
-            .map(|record| record.path);
+        let archived =
+            archive::records(&State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?)
+                .into_iter()
+                .map(|record| record.path);
         let team = crate::team::binding_of(&cx.machine, &binding)
             .map(|team| Listing::read(&team))
             .transpose()?
             .unwrap_or_default()
             .files;
-        let team = team.into_keys().map(|path| format!("{}/{path}", crate::memory::TEAM_FOLDER));
+        let team = team
+            .into_keys()
+            .map(|path| format!("{}/{path}", crate::memory::TEAM_FOLDER));
         Ok(Listing::read(&binding)?
             .files
             .into_keys()
@@ -42,10 +45,17 @@ pub fn entries() -> ArgValueCandidates {
 
 impl Complete {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let wants_flag = self.words.last().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
-        let (last, words) = (self.words.len(), [vec!["git-mem".into()], self.words].concat());
-        for candidate in
-            engine::complete(&mut Cli::command(), words, last, Some(&cx.cwd)).at(&cx.cwd).unwrap_or_default()
+        let wants_flag = self
+            .words
+            .last()
+            .is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
+        let (last, words) = (
+            self.words.len(),
+            [vec!["git-mem".into()], self.words].concat(),
+        );
+        for candidate in engine::complete(&mut Cli::command(), words, last, Some(&cx.cwd))
+            .at(&cx.cwd)
+            .unwrap_or_default()
         {
             let word = candidate.get_value().to_string_lossy();
             if !candidate.is_hide_set() && word.starts_with('-') == wants_flag {

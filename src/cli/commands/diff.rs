@@ -9,7 +9,9 @@ use crate::memory::tree::set;
 ///
 /// Changes to `modified` and the client's other stamps are left out.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem diff\n  git mem diff '2 days ago'\n  git mem diff HEAD~3 use-pnpm")]
+#[command(
+    after_help = "Examples:\n  git mem diff\n  git mem diff '2 days ago'\n  git mem diff HEAD~3 use-pnpm"
+)]
 pub struct Diff {
     /// A revision or a date, an entry, or one and then the other
     #[arg(value_name = "REV|ENTRY", num_args = 0..=2, add = super::complete::entries())]
@@ -21,25 +23,43 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let is_revision =
-            |word: &str| cx.look_up(None).is_ok_and(|(session, _)| history::revision(&session, word, false).is_ok());
+        let is_revision = |word: &str| {
+            cx.look_up(None)
+                .is_ok_and(|(session, _)| history::revision(&session, word, false).is_ok())
+        };
         let (since, entry) = match &self.words[..] {
             [since, entry] => (Some(since), Some(entry)),
-            [word] if self.since.is_none() && (word.starts_with("HEAD") || is_revision(word)) => (Some(word), None),
+            [word] if self.since.is_none() && (word.starts_with("HEAD") || is_revision(word)) => {
+                (Some(word), None)
+            }
             words => (self.since.as_ref(), words.first()),
         };
         let (mut session, name) = cx.look_up(entry.map(String::as_str))?;
-        let start = since.map_or(Ok(session.state.tip), |since| history::revision(&session, since, false))?;
-        let (old, local, report) = (session.memory_at(start)?, session.local()?, session.preview()?);
+        let start = since.map_or(Ok(session.state.tip), |since| {
+            history::revision(&session, since, false)
+        })?;
+        let (old, local, report) = (
+            session.memory_at(start)?,
+            session.local()?,
+            session.preview()?,
+        );
         // What stays here is no change to the branch, but what is held back is.
-        let mut new = if since.is_some() || name.is_some() && !report.team || !report.moved.is_empty() {
-            local.clone()
-        } else {
-            session.publishable()?
-        };
-        report.held.iter().for_each(|held| set(&mut new.files, &held.path, local.files.get(&held.path)));
+        let mut new =
+            if since.is_some() || name.is_some() && !report.team || !report.moved.is_empty() {
+                local.clone()
+            } else {
+                session.publishable()?
+            };
+        report
+            .held
+            .iter()
+            .for_each(|held| set(&mut new.files, &held.path, local.files.get(&held.path)));
         let mut diffs = diff::between(&old, &new);
-        if let Some((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)).ok().filter(|_| since.is_none() && entry.is_none()) {
+        if let Some((mut team, _)) = cx
+            .look_up(Some(TEAM_FOLDER))
+            .ok()
+            .filter(|_| since.is_none() && entry.is_none())
+        {
             for mut edit in diff::between(&team.memory_at(team.state.tip)?, &team.publishable()?) {
                 edit.change.path.insert_str(0, &format!("{TEAM_FOLDER}/"));
                 diffs.push(edit);

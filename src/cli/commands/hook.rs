@@ -14,10 +14,16 @@ const START_BUDGET: Duration = Duration::from_millis(2500);
 
 /// Answer one of Claude Code's hook events; it always exits 0
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  echo '{\"cwd\": \"/path/to/project\"}' | git mem hook SessionStart")]
+#[command(
+    after_help = "Example:\n  echo '{\"cwd\": \"/path/to/project\"}' | git mem hook SessionStart"
+)]
 pub struct Hook {
     /// SessionStart, UserPromptSubmit, PostToolUse, Stop or SessionEnd; the client's JSON comes on stdin
-    #[arg(value_name = "EVENT", trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(
+        value_name = "EVENT",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
     words: Vec<String>,
 }
 
@@ -33,7 +39,9 @@ pub fn run_words(words: &[String]) {
         let event = Event::parse(words.first()?)?;
         let (input, cx) = (Input::from_stdin(), Context::new(Global::default()).ok()?);
         // With both the plugin and the settings' hooks, the plugin's stand back.
-        if words.iter().any(|word| word == "--plugin") && has_hooks(&cx.machine.claude.user_settings(), event) {
+        if words.iter().any(|word| word == "--plugin")
+            && has_hooks(&cx.machine.claude.user_settings(), event)
+        {
             return None;
         }
         let cwd = input.cwd.as_deref().map_or(cx.cwd.clone(), real_path);
@@ -53,12 +61,25 @@ fn answer(cx: &Context, event: Event, input: &Input, cwd: &Path) -> Result<Optio
         Event::SessionStart => return start(cx, &config, &bindings, cwd),
         Event::UserPromptSubmit => {
             if let Some(binding) = bindings.first().filter(|_| config.hooks.recall) {
-                let conversation = if input.session_id.is_empty() { &input.transcript_path } else { &input.session_id };
-                return Ok(reply(event, &briefing::for_prompt(machine, binding, conversation, &input.prompt)?, ""));
+                let conversation = if input.session_id.is_empty() {
+                    &input.transcript_path
+                } else {
+                    &input.session_id
+                };
+                return Ok(reply(
+                    event,
+                    &briefing::for_prompt(machine, binding, conversation, &input.prompt)?,
+                    "",
+                ));
             }
         }
         Event::PostToolUse => {
-            let Some(file) = input.tool_input.file_path.as_ref().map(|file| real_path(&cwd.join(file))) else {
+            let Some(file) = input
+                .tool_input
+                .file_path
+                .as_ref()
+                .map(|file| real_path(&cwd.join(file)))
+            else {
                 return Ok(None);
             };
             let teams = bindings
@@ -88,7 +109,9 @@ fn answer(cx: &Context, event: Event, input: &Input, cwd: &Path) -> Result<Optio
 }
 
 fn wait(child: Option<Child>, budget: Duration) {
-    let (Some(mut child), started) = (child, Instant::now()) else { return };
+    let (Some(mut child), started) = (child, Instant::now()) else {
+        return;
+    };
     while started.elapsed() < budget && child.try_wait().is_ok_and(|status| status.is_none()) {
         std::thread::sleep(Duration::from_millis(4));
     }
@@ -108,8 +131,13 @@ fn start(cx: &Context, config: &Config, known: &[Binding], cwd: &Path) -> Result
 }
 
 fn untold(cx: &Context, bindings: &[Binding]) -> String {
-    let keys = bindings.iter().map(|binding| binding.key.as_str()).chain([GENERAL]);
-    let lines: Vec<String> =
-        keys.flat_map(|key| notices::take_untold(&cx.machine, key)).map(|text| format!("git-mem: {text}")).collect();
+    let keys = bindings
+        .iter()
+        .map(|binding| binding.key.as_str())
+        .chain([GENERAL]);
+    let lines: Vec<String> = keys
+        .flat_map(|key| notices::take_untold(&cx.machine, key))
+        .map(|text| format!("git-mem: {text}"))
+        .collect();
     crate::cli::output::printable(&lines.join("\n"), false)
 }

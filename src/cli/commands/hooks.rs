@@ -8,7 +8,9 @@ use crate::setup::git_hooks;
 
 /// Install or remove the hooks for Claude Code and for git
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem hooks install --claude\n  git mem hooks install --git")]
+#[command(
+    after_help = "Examples:\n  git mem hooks install --claude\n  git mem hooks install --git"
+)]
 pub struct Hooks {
     #[command(subcommand)]
     action: Action,
@@ -57,8 +59,8 @@ impl Which {
     }
 
     fn checkout<'a>(&self, cx: &'a Context) -> Result<Option<&'a std::path::Path>> {
-        let checkout =
-            Some(checkout_of(&cx.cwd)).filter(|checkout| checkout.join(".git").exists() && (self.git || !self.claude));
+        let checkout = Some(checkout_of(&cx.cwd))
+            .filter(|checkout| checkout.join(".git").exists() && (self.git || !self.claude));
         if self.git && checkout.is_none() {
             return Err(Error::usage(
                 "this is not a git checkout",
@@ -74,9 +76,14 @@ pub fn are_in_claude(cx: &Context) -> bool {
 }
 
 pub fn install_for_claude(cx: &Context) -> Result<()> {
-    let (hooks, file) = (Config::load(&cx.machine)?.hooks, cx.machine.claude.user_settings());
-    let events: Vec<Event> =
-        Event::ALL.into_iter().filter(|event| hooks.recall || *event != Event::UserPromptSubmit).collect();
+    let (hooks, file) = (
+        Config::load(&cx.machine)?.hooks,
+        cx.machine.claude.user_settings(),
+    );
+    let events: Vec<Event> = Event::ALL
+        .into_iter()
+        .filter(|event| hooks.recall || *event != Event::UserPromptSubmit)
+        .collect();
     set_hooks(&file, &cx.program()?, &events)?;
     cx.out.say(format!(
         "Claude Code's hooks are in {}{}.",
@@ -89,7 +96,12 @@ pub fn install_for_claude(cx: &Context) -> Result<()> {
 impl Hooks {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         match self.action {
-            Action::Install { which, mode, recall, no_recall } => {
+            Action::Install {
+                which,
+                mode,
+                recall,
+                no_recall,
+            } => {
                 if let Some(checkout) = which.checkout(cx)? {
                     let folder = git_hooks::install(checkout, &cx.program()?)?;
                     cx.out.say(format!(
@@ -99,8 +111,10 @@ impl Hooks {
                 }
                 if which.has_claude() {
                     Config::update(&cx.machine, |config| {
-                        (config.hooks.mode, config.hooks.recall) =
-                            (mode.unwrap_or(config.hooks.mode), recall || (config.hooks.recall && !no_recall));
+                        (config.hooks.mode, config.hooks.recall) = (
+                            mode.unwrap_or(config.hooks.mode),
+                            recall || (config.hooks.recall && !no_recall),
+                        );
                         Ok(())
                     })?;
                     install_for_claude(cx)?;
@@ -113,7 +127,8 @@ impl Hooks {
                 }
                 if which.has_claude() {
                     set_hooks(&cx.machine.claude.user_settings(), &cx.program()?, &[])?;
-                    cx.out.say("Claude Code's settings have no hooks of git-mem now.");
+                    cx.out
+                        .say("Claude Code's settings have no hooks of git-mem now.");
                 }
             }
         }

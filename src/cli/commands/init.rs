@@ -51,8 +51,15 @@ impl Init {
         let (machine, project) = (&cx.machine, Project::discover(&cx.cwd)?);
         self.recognise_move(cx, &project)?;
         let config = Config::load(machine)?;
-        let only =
-            self.only.iter().map(|part| part.trim_start_matches("./").trim_end_matches('/').to_owned()).collect();
+        let only = self
+            .only
+            .iter()
+            .map(|part| {
+                part.trim_start_matches("./")
+                    .trim_end_matches('/')
+                    .to_owned()
+            })
+            .collect();
         let mut request = Request {
             remote: self.remote.clone(),
             branch: self.branch.clone(),
@@ -60,7 +67,8 @@ impl Init {
             dir: cx.dir.clone(),
             only,
         };
-        let propose = |request: &Request| bind::propose(machine, &config, &project, request, &cx.cwd);
+        let propose =
+            |request: &Request| bind::propose(machine, &config, &project, request, &cx.cwd);
         let mut binding = match propose(&request) {
             Err(Error::NeedsConsent { settings, dir }) if cx.can_ask() => {
                 let question = format!(
@@ -68,7 +76,11 @@ impl Init {
                     settings.display(),
                     dir.display()
                 );
-                request.dir = Some(prompt::yes_or_no(&question, false)?.then_some(dir).ok_or(Error::Cancelled)?);
+                request.dir = Some(
+                    prompt::yes_or_no(&question, false)?
+                        .then_some(dir)
+                        .ok_or(Error::Cancelled)?,
+                );
                 propose(&request)?
             }
             proposed => proposed?,
@@ -78,10 +90,9 @@ impl Init {
             request.remote = ask_for_remote(&project)?;
             binding = propose(&request)?;
         }
-        let is_known = config
-            .bindings
-            .iter()
-            .any(|old| old.key == binding.key && old.remote == binding.remote && old.branch == binding.branch);
+        let is_known = config.bindings.iter().any(|old| {
+            old.key == binding.key && old.remote == binding.remote && old.branch == binding.branch
+        });
         if !is_known {
             self.guard_shared_remote(cx, &binding)?;
             if request.project.is_none() && request.branch.is_none() {
@@ -92,18 +103,33 @@ impl Init {
         let mut bindings = vec![binding.clone()];
         if let Some(remote) = binding.remote.as_ref().filter(|_| !self.with.is_empty()) {
             if binding.remote_name.is_some() {
-                return Err(Error::usage("--with needs a dedicated repo", "give its URL to --remote"));
+                return Err(Error::usage(
+                    "--with needs a dedicated repo",
+                    "give its URL to --remote",
+                ));
             }
             let config = self.save_default(cx, remote)?;
-            bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|address| {
-                defaults::branches_of(machine, address, &project.settings, false).unwrap_or_default()
-            })?);
+            bindings.extend(defaults::bind_extras(
+                machine,
+                &config,
+                &bindings,
+                &|address| {
+                    defaults::branches_of(machine, address, &project.settings, false)
+                        .unwrap_or_default()
+                },
+            )?);
         }
         bind::store(machine, &binding)?;
-        cx.out.say(format!("Memory: {}", machine.show(&binding.dir)));
-        cx.out.say(binding.remote.as_ref().map_or(super::sync::NO_REMOTE.to_owned(), |remote| {
-            format!("Remote: {}, branch {}", url::redact(remote), binding.branch)
-        }));
+        cx.out
+            .say(format!("Memory: {}", machine.show(&binding.dir)));
+        cx.out.say(
+            binding
+                .remote
+                .as_ref()
+                .map_or(super::sync::NO_REMOTE.to_owned(), |remote| {
+                    format!("Remote: {}, branch {}", url::redact(remote), binding.branch)
+                }),
+        );
         let exit = super::sync::run_on(cx, &bindings, cx.sync_options())?;
         if is_guided
             && !super::hooks::are_in_claude(cx)
@@ -117,32 +143,58 @@ impl Init {
     /// A project with no origin and no commit is recognised only by the id that the user gives.
     fn recognise_move(&self, cx: &Context, project: &Project) -> Result<()> {
         let config = cx.config()?;
-        let found = find::bindings(&cx.machine, &config, &cx.cwd)
-            .or_else(|error| if cx.dir.is_some() { Ok(Vec::new()) } else { Err(error) })?;
+        let found = find::bindings(&cx.machine, &config, &cx.cwd).or_else(|error| {
+            if cx.dir.is_some() {
+                Ok(Vec::new())
+            } else {
+                Err(error)
+            }
+        })?;
         let orphan = config.bindings.iter().find(|old| {
-            found.is_empty() && old.is_main() && Some(&old.project) == self.project.as_ref() && !old.root.exists()
+            found.is_empty()
+                && old.is_main()
+                && Some(&old.project) == self.project.as_ref()
+                && !old.root.exists()
         });
-        orphan.map_or(Ok(()), |old| find::relocate(&cx.machine, old, &project.root, checkout_of(&cx.cwd)))
+        orphan.map_or(Ok(()), |old| {
+            find::relocate(&cx.machine, old, &project.root, checkout_of(&cx.cwd))
+        })
     }
 
     fn guard_shared_remote(&self, cx: &Context, binding: &Binding) -> Result<()> {
-        let Some(name) = binding.remote_name.as_ref().filter(|_| !self.allow_shared_remote) else { return Ok(()) };
+        let Some(name) = binding
+            .remote_name
+            .as_ref()
+            .filter(|_| !self.allow_shared_remote)
+        else {
+            return Ok(());
+        };
         let warning = format!("whoever can read the code on {name} could read this memory");
         if cx.can_ask() && prompt::yes_or_no(&format!("Careful: {warning}. Go on?"), false)? {
             return Ok(());
         }
-        Err(Error::refused(warning, "add --allow-shared-remote to agree, or give the URL of a private repo"))
+        Err(Error::refused(
+            warning,
+            "add --allow-shared-remote to agree, or give the URL of a private repo",
+        ))
     }
 
     pub fn save_default(&self, cx: &Context, remote: &str) -> Result<Config> {
         Config::update(&cx.machine, |config| {
-            let known =
-                config.defaults.iter().position(|default| url::normalise(&default.remote) == url::normalise(remote));
-            let mut default = known.map_or_else(DefaultRemote::default, |at| config.defaults.remove(at));
-            default.patterns.retain(|pattern| !self.patterns.contains(pattern));
+            let known = config
+                .defaults
+                .iter()
+                .position(|default| url::normalise(&default.remote) == url::normalise(remote));
+            let mut default =
+                known.map_or_else(DefaultRemote::default, |at| config.defaults.remove(at));
+            default
+                .patterns
+                .retain(|pattern| !self.patterns.contains(pattern));
             default.with.retain(|extra| !self.with.contains(extra));
-            let (patterns, with) =
-                ([default.patterns, self.patterns.clone()].concat(), [default.with, self.with.clone()].concat());
+            let (patterns, with) = (
+                [default.patterns, self.patterns.clone()].concat(),
+                [default.with, self.with.clone()].concat(),
+            );
             config.defaults.push(DefaultRemote {
                 remote: remote.to_owned(),
                 patterns,
@@ -156,7 +208,9 @@ impl Init {
 
 fn ask_for_remote(project: &Project) -> Result<Option<String>> {
     let remotes = project.settings.remotes();
-    let branches = remotes.iter().map(|(name, _)| format!("A branch on {name}, readable by all who can read the code"));
+    let branches = remotes
+        .iter()
+        .map(|(name, _)| format!("A branch on {name}, readable by all who can read the code"));
     let choices: Vec<String> = ["A private repo for memory (recommended)".to_owned()]
         .into_iter()
         .chain(branches)
@@ -170,11 +224,23 @@ fn ask_for_remote(project: &Project) -> Result<Option<String>> {
 
 /// Joining the wrong project would mix two memories, so `--yes` accepts only a match in both name and history.
 fn offer_near_match(cx: &Context, binding: &Binding, project: &Project) -> Result<Option<String>> {
-    let Ok(Some(near)) = bind::near_match(binding, &project.settings) else { return Ok(None) };
-    let sign = if near.same_history { "first commit" } else { "name" };
-    let news = format!("The remote has {}, a project with the same {sign}.", near.project);
+    let Ok(Some(near)) = bind::near_match(binding, &project.settings) else {
+        return Ok(None);
+    };
+    let sign = if near.same_history {
+        "first commit"
+    } else {
+        "name"
+    };
+    let news = format!(
+        "The remote has {}, a project with the same {sign}.",
+        near.project
+    );
     if cx.can_ask() {
-        return Ok(prompt::yes_or_no(&format!("{news} Use its memory?"), near.same_history)?.then_some(near.project));
+        return Ok(
+            prompt::yes_or_no(&format!("{news} Use its memory?"), near.same_history)?
+                .then_some(near.project),
+        );
     }
     if cx.yes && near.same_name && near.same_history {
         return Ok(Some(near.project));

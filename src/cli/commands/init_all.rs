@@ -11,18 +11,27 @@ use crate::setup::defaults;
 
 pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
     let (machine, settings) = (&cx.machine, Settings::read(&cx.cwd)?);
-    let (remote, name) = bind::resolve_remote(&settings, init.remote.as_deref().unwrap_or_default(), &cx.cwd)?;
+    let (remote, name) = bind::resolve_remote(
+        &settings,
+        init.remote.as_deref().unwrap_or_default(),
+        &cx.cwd,
+    )?;
     if name.is_some() {
         return Err(Error::usage(
             "--all needs a dedicated repo, and that is this project's own remote",
             "give the URL of a private repo",
         ));
     }
-    init.patterns.iter().try_for_each(|pattern| defaults::matcher(pattern).map(drop))?;
+    init.patterns
+        .iter()
+        .try_for_each(|pattern| defaults::matcher(pattern).map(drop))?;
     let held = defaults::branches_of(machine, &remote, &settings, false)?;
     let config = cx.config()?;
     let candidates = candidates(cx, &config, &remote);
-    let own = crate::config::DefaultRemote { patterns: init.patterns.clone(), ..Default::default() };
+    let own = crate::config::DefaultRemote {
+        patterns: init.patterns.clone(),
+        ..Default::default()
+    };
     let belongs = |binding: &Binding| {
         let fit = |default| defaults::fit_of(default, binding.origin.as_deref());
         let elsewhere = config
@@ -39,44 +48,68 @@ pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
     let labels: Vec<String> = candidates
         .iter()
         .map(|binding| {
-            format!("{}  {}", machine.show(&binding.root), binding.origin.as_deref().unwrap_or("(no origin)"))
+            format!(
+                "{}  {}",
+                machine.show(&binding.root),
+                binding.origin.as_deref().unwrap_or("(no origin)")
+            )
         })
         .collect();
     let chosen = if cx.can_ask() && !candidates.is_empty() {
-        prompt::choose_many(&format!("Which projects should go to {}?", url::redact(&remote)), &labels, &suggested)?
+        prompt::choose_many(
+            &format!("Which projects should go to {}?", url::redact(&remote)),
+            &labels,
+            &suggested,
+        )?
     } else {
         // Every project's notes would leave the machine, so that takes a yes, or patterns that say which.
         let is_agreed = |at: &usize| {
-            suggested[*at] && (cx.yes || !init.patterns.is_empty() || held.contains(&candidates[*at].branch))
+            suggested[*at]
+                && (cx.yes || !init.patterns.is_empty() || held.contains(&candidates[*at].branch))
         };
         (0..candidates.len()).filter(is_agreed).collect()
     };
     let mut bindings = Vec::new();
     for (at, binding) in candidates.iter().enumerate() {
         let is_taken = bindings.iter().any(|other: &Binding| {
-            other.branch == binding.branch && binding.origin.is_none() && binding.root_commit.is_none()
+            other.branch == binding.branch
+                && binding.origin.is_none()
+                && binding.root_commit.is_none()
         });
         if chosen.contains(&at) && !is_taken {
             bind::store(machine, binding)?;
             bindings.push(binding.clone());
         } else if cx.can_ask() && suggested[at] && config.unlinked(&binding.dir).is_none() {
             Config::update(machine, |config| {
-                let _: () =
-                    config.unlinked.push(crate::config::Unlinked { dir: binding.dir.clone(), private: Vec::new() });
+                let _: () = config.unlinked.push(crate::config::Unlinked {
+                    dir: binding.dir.clone(),
+                    private: Vec::new(),
+                });
                 Ok(())
             })?;
         }
         cx.out.say(format!(
             "{} {}",
-            if bindings.last() == Some(binding) { "bound   " } else { "left out" },
+            if bindings.last() == Some(binding) {
+                "bound   "
+            } else {
+                "left out"
+            },
             labels[at]
         ));
     }
     let config = init.save_default(cx, &remote)?;
     defaults::bind_extras(machine, &config, &config.bindings, &|address| {
-        if address == remote { held.clone() } else { Vec::new() }
+        if address == remote {
+            held.clone()
+        } else {
+            Vec::new()
+        }
     })?;
-    let projects = held.iter().filter(|branch| branch.starts_with(crate::config::PROJECT_BRANCHES)).count();
+    let projects = held
+        .iter()
+        .filter(|branch| branch.starts_with(crate::config::PROJECT_BRANCHES))
+        .count();
     cx.out.say(format!(
         "The repo holds {}; each gets its memory when it is first opened here.",
         count(projects, "project")
@@ -87,25 +120,42 @@ pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
     if !super::hooks::are_in_claude(cx) {
         match cx.confirm("Sync whenever Claude Code starts and stops?", false)? {
             true => super::hooks::install_for_claude(cx)?,
-            false => cx.out.say("To sync with no command to remember: git mem hooks install --claude"),
+            false => cx
+                .out
+                .say("To sync with no command to remember: git mem hooks install --claude"),
         }
     }
-    if !cx.can_ask() && !cx.yes && (0..candidates.len()).any(|at| suggested[at] && !chosen.contains(&at)) {
-        output::problem("hint: to bind those that were left out, add --yes or --for PATTERN, or choose on a terminal");
+    if !cx.can_ask()
+        && !cx.yes
+        && (0..candidates.len()).any(|at| suggested[at] && !chosen.contains(&at))
+    {
+        output::problem(
+            "hint: to bind those that were left out, add --yes or --for PATTERN, or choose on a terminal",
+        );
     }
     Ok(exit)
 }
 
 /// A binding for each project that has memory here and no remote yet.
 fn candidates(cx: &Context, config: &Config, remote: &str) -> Vec<Binding> {
-    let request = Request { remote: Some(remote.to_owned()), ..Request::default() };
+    let request = Request {
+        remote: Some(remote.to_owned()),
+        ..Request::default()
+    };
     let mut found = Vec::new();
     for project in defaults::projects_with_memory(&cx.machine) {
-        if config.bindings.iter().any(|binding| binding.dir == project.dir && binding.remote.is_some()) {
+        if config
+            .bindings
+            .iter()
+            .any(|binding| binding.dir == project.dir && binding.remote.is_some())
+        {
             continue;
         }
         let Some(folder) = project.folder else {
-            cx.out.say(format!("left out {} (its project is gone)", cx.machine.show(&project.dir)));
+            cx.out.say(format!(
+                "left out {} (its project is gone)",
+                cx.machine.show(&project.dir)
+            ));
             continue;
         };
         match Project::discover(&folder)

@@ -8,7 +8,9 @@ use crate::history::{self, Origin, restore};
 ///
 /// It follows renames. Versions that only this machine has seen are marked as local.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem log -n 5\n  git mem log use-pnpm\n  git mem log team-memory")]
+#[command(
+    after_help = "Examples:\n  git mem log -n 5\n  git mem log use-pnpm\n  git mem log team-memory"
+)]
 pub struct Log {
     /// Only this entry, or `team-memory` for the team's history
     #[arg(value_name = "ENTRY", add = super::complete::entries())]
@@ -19,8 +21,16 @@ pub struct Log {
 }
 
 pub fn who(origin: &Origin) -> String {
-    let place = if origin.machine.is_empty() { String::new() } else { format!(" on {}", origin.machine) };
-    format!("{}{place}{}", origin.author, if origin.local { " (local)" } else { "" })
+    let place = if origin.machine.is_empty() {
+        String::new()
+    } else {
+        format!(" on {}", origin.machine)
+    };
+    format!(
+        "{}{place}{}",
+        origin.author,
+        if origin.local { " (local)" } else { "" }
+    )
 }
 
 impl Log {
@@ -33,7 +43,9 @@ impl Log {
             let path = if is_old_name {
                 name
             } else {
-                restore::find(&session, &memory, &name, false, Fit::Part)?.path().to_owned()
+                restore::find(&session, &memory, &name, false, Fit::Part)?
+                    .path()
+                    .to_owned()
             };
             events = history::of_entry(events, &path);
         }
@@ -41,7 +53,10 @@ impl Log {
             .chunk_by(|a, b| a.origin.commit == b.origin.commit)
             .take(self.max_count.unwrap_or(usize::MAX))
             .collect();
-        if cx.out.json(&serde_json::json!({ "events": commits.concat() })) {
+        if cx
+            .out
+            .json(&serde_json::json!({ "events": commits.concat() }))
+        {
             return Ok(Exit::Done);
         }
         cx.out.page();
@@ -54,7 +69,12 @@ impl Log {
                 who(origin)
             ));
             for change in events.iter().map(|event| &event.change) {
-                cx.out.print(format!("  {:<8} {}{}", change.action, change.path, Style::Dim.on(change.detail())));
+                cx.out.print(format!(
+                    "  {:<8} {}{}",
+                    change.action,
+                    change.path,
+                    Style::Dim.on(change.detail())
+                ));
             }
         }
         if events.is_empty() {

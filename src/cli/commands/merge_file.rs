@@ -24,11 +24,17 @@ pub struct MergeFile {
 
 impl MergeFile {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let [base, ours, theirs] = [&self.base, &self.ours, &self.theirs]
-            .map(|path| read_file(path).map(|(_, id, bytes)| Blob::hashed(id, bytes)).at(path));
+        let [base, ours, theirs] = [&self.base, &self.ours, &self.theirs].map(|path| {
+            read_file(path)
+                .map(|(_, id, bytes)| Blob::hashed(id, bytes))
+                .at(path)
+        });
         let not_text = || {
             Error::refused(
-                format!("{} is not Markdown in UTF-8, so it cannot be merged", self.name),
+                format!(
+                    "{} is not Markdown in UTF-8, so it cannot be merged",
+                    self.name
+                ),
                 "both versions are as they were; choose one",
             )
         };
@@ -36,12 +42,14 @@ impl MergeFile {
         crate::disk::replace(&self.ours, merged.bytes())?;
         let open = disagreement::in_file(&self.name, &merged);
         cx.out.json(&serde_json::json!({ "disagreements": open }));
-        open.iter().filter(|_| !cx.out.is_quiet()).for_each(|found| {
-            crate::cli::output::problem(&format!(
-                "{}:{}: a disagreement; both versions are kept",
-                found.path, found.line
-            ))
-        });
+        open.iter()
+            .filter(|_| !cx.out.is_quiet())
+            .for_each(|found| {
+                crate::cli::output::problem(&format!(
+                    "{}:{}: a disagreement; both versions are kept",
+                    found.path, found.line
+                ))
+            });
         Ok(Exit::Done)
     }
 }

@@ -11,15 +11,23 @@ pub struct Path {}
 pub fn memory_dir(cx: &Context) -> Result<std::path::PathBuf> {
     match cx.bindings()?.into_iter().next() {
         Some(binding) => Ok(binding.dir),
-        None => Ok(cx.machine.claude.locate(&Project::discover(&cx.cwd)?.root, &cx.cwd).dir),
+        None => Ok(cx
+            .machine
+            .claude
+            .locate(&Project::discover(&cx.cwd)?.root, &cx.cwd)
+            .dir),
     }
 }
 
 impl Path {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let dir = memory_dir(cx)?;
-        if !cx.out.json(&serde_json::json!({ "dir": dir.to_string_lossy() })) {
-            cx.out.verbatim(&[dir.as_os_str().as_encoded_bytes(), b"\n"].concat());
+        if !cx
+            .out
+            .json(&serde_json::json!({ "dir": dir.to_string_lossy() }))
+        {
+            cx.out
+                .verbatim(&[dir.as_os_str().as_encoded_bytes(), b"\n"].concat());
         }
         Ok(Exit::Done)
     }

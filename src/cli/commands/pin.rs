@@ -5,7 +5,9 @@ use crate::memory::Policy;
 
 /// Keep entries or sections in the index whatever the caps say, or list the pins
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem pin use-pnpm\n  git mem pin --section 'Standing rules'")]
+#[command(
+    after_help = "Examples:\n  git mem pin use-pnpm\n  git mem pin --section 'Standing rules'"
+)]
 pub struct Pin {
     /// Entries, or headings of the index
     #[arg(value_name = "ENTRY", add = super::complete::entries())]
@@ -29,26 +31,54 @@ pub struct Unpin {
 
 /// Each pin as `Names` has it: a path, or `# Title`.
 fn pins(policy: &Policy) -> Vec<String> {
-    policy.pins.iter().cloned().chain(policy.pinned_sections.iter().map(|title| format!("# {title}"))).collect()
+    policy
+        .pins
+        .iter()
+        .cloned()
+        .chain(
+            policy
+                .pinned_sections
+                .iter()
+                .map(|title| format!("# {title}")),
+        )
+        .collect()
 }
 
-fn set_pins(cx: &Context, entries: &[String], only_sections: bool, is_pinned: bool) -> Result<Exit> {
+fn set_pins(
+    cx: &Context,
+    entries: &[String],
+    only_sections: bool,
+    is_pinned: bool,
+) -> Result<Exit> {
     let binding = cx.binding_or_local()?;
     cx.edit(&binding, "Pin", |memory, session, mut policy| {
-        let mut names = Names::live(&memory.files, &policy.index).with_sections(memory.files.get(&policy.index));
+        let mut names = Names::live(&memory.files, &policy.index)
+            .with_sections(memory.files.get(&policy.index));
         if !is_pinned {
             names = Names(
-                pins(&policy).into_iter().map(|pin| (pin.clone(), names.0.remove(&pin).unwrap_or_default())).collect(),
+                pins(&policy)
+                    .into_iter()
+                    .map(|pin| (pin.clone(), names.0.remove(&pin).unwrap_or_default()))
+                    .collect(),
             );
         }
-        names.0.retain(|name, _| *name != policy.index && (!only_sections || name.starts_with("# ")));
+        names
+            .0
+            .retain(|name, _| *name != policy.index && (!only_sections || name.starts_with("# ")));
         let mut done = Vec::new();
         for given in entries {
             let found = {
                 let name = cx.entry_name(&binding, given);
-                if is_pinned { names.pick_live(&name, &memory.meta) } else { names.pick(&name, "pinned") }?
+                if is_pinned {
+                    names.pick_live(&name, &memory.meta)
+                } else {
+                    names.pick(&name, "pinned")
+                }?
             };
-            if is_pinned && (session.private().is_match(&found) || !crate::check::secrets::find(&found).is_empty()) {
+            if is_pinned
+                && (session.private().is_match(&found)
+                    || !crate::check::secrets::find(&found).is_empty())
+            {
                 return Err(Error::refused(
                     format!("{found} stays on this machine, and a pin would publish its name"),
                     "it is never evicted anyway",
@@ -56,9 +86,18 @@ fn set_pins(cx: &Context, entries: &[String], only_sections: bool, is_pinned: bo
             }
             let (set, name) = found
                 .strip_prefix("# ")
-                .map_or((&mut policy.pins, found.as_str()), |title| (&mut policy.pinned_sections, title));
-            let _ = if is_pinned { set.insert(name.to_owned()) } else { set.remove(name) };
-            done.push(format!("{} {found}.", if is_pinned { "Pinned" } else { "Unpinned" }));
+                .map_or((&mut policy.pins, found.as_str()), |title| {
+                    (&mut policy.pinned_sections, title)
+                });
+            let _ = if is_pinned {
+                set.insert(name.to_owned())
+            } else {
+                set.remove(name)
+            };
+            done.push(format!(
+                "{} {found}.",
+                if is_pinned { "Pinned" } else { "Unpinned" }
+            ));
         }
         policy.write(&mut memory.meta);
         Ok(done)
@@ -72,7 +111,9 @@ impl Pin {
             return set_pins(cx, &self.entries, self.section, true);
         }
         let policy = Policy::read(&cx.look_up(None)?.0.local()?.meta)?;
-        if !cx.out.json(&serde_json::json!({ "pins": policy.pins, "pinned_sections": policy.pinned_sections })) {
+        if !cx.out.json(
+            &serde_json::json!({ "pins": policy.pins, "pinned_sections": policy.pinned_sections }),
+        ) {
             pins(&policy).iter().for_each(|pin| cx.out.print(pin));
         }
         Ok(Exit::Done)

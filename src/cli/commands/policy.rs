@@ -2,7 +2,14 @@ use crate::cli::Context;
 use crate::error::{Error, Exit, Result};
 use crate::memory::Policy;
 
-const KEYS: [&str; 6] = ["index", "max_lines", "max_size", "size_unit", "target_percent", "on_overflow"];
+const KEYS: [&str; 6] = [
+    "index",
+    "max_lines",
+    "max_size",
+    "size_unit",
+    "target_percent",
+    "on_overflow",
+];
 
 /// Show or set the policy that all machines share
 ///
@@ -37,28 +44,37 @@ impl PolicyCommand {
             }
             return Ok(Exit::Done);
         }
-        if !self.allow_secret.iter().all(|given| given.len() == 8 && given.chars().all(|c| c.is_ascii_hexdigit())) {
+        if !self
+            .allow_secret
+            .iter()
+            .all(|given| given.len() == 8 && given.chars().all(|c| c.is_ascii_hexdigit()))
+        {
             return Err(Error::usage(
                 "a fingerprint is eight hexadecimal digits",
                 "`git mem check` prints it beside the alarm",
             ));
         }
         cx.edit(&cx.binding_or_local()?, "Policy", |memory, _, policy| {
-            let (mut table, setting) = (policy.to_table(), self.key.clone().zip(self.value.clone()));
-            table.extend(
-                setting
-                    .clone()
-                    .map(|(key, value)| (key, value.parse().map_or(toml::Value::String(value), toml::Value::Integer))),
-            );
+            let (mut table, setting) =
+                (policy.to_table(), self.key.clone().zip(self.value.clone()));
+            table.extend(setting.clone().map(|(key, value)| {
+                (
+                    key,
+                    value
+                        .parse()
+                        .map_or(toml::Value::String(value), toml::Value::Integer),
+                )
+            }));
             let mut policy = Policy::from_table(table)
                 .map_err(|error| Error::usage(error.to_string(), "see `git mem policy --help`"))?;
-            policy.allowed_secrets.extend(self.allow_secret.iter().map(|given| given.to_lowercase()));
+            policy
+                .allowed_secrets
+                .extend(self.allow_secret.iter().map(|given| given.to_lowercase()));
             policy.write(&mut memory.meta);
-            Ok(vec![
-                setting.map_or("Allowed it, on every machine.".to_owned(), |(key, value)| {
-                    format!("Set {key} to {value}.")
-                }),
-            ])
+            Ok(vec![setting.map_or(
+                "Allowed it, on every machine.".to_owned(),
+                |(key, value)| format!("Set {key} to {value}."),
+            )])
         })?;
         Ok(Exit::Done)
     }

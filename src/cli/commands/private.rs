@@ -32,7 +32,10 @@ impl Private {
         }
         let binding = cx.binding_or_local()?;
         let mut session = Session::look(&cx.machine, &binding)?;
-        let (memory, published) = (session.local()?, session.memory_at(session.state.tip)?.files);
+        let (memory, published) = (
+            session.local()?,
+            session.memory_at(session.state.tip)?.files,
+        );
         let names = Names::live(&memory.files, &Policy::read(&memory.meta)?.index);
         let pattern_of = |given: &String| {
             let name = cx.entry_name(&binding, given);
@@ -41,24 +44,43 @@ impl Private {
                 || binding.dir.join(&name).is_dir();
             match is_pattern && !memory.files.contains_key(&name) {
                 true => Ok(name),
-                false => names.pick_live(&name, &memory.meta).map(|path| globset::escape(&path)),
+                false => names
+                    .pick_live(&name, &memory.meta)
+                    .map(|path| globset::escape(&path)),
             }
         };
-        let patterns = self.names.iter().map(pattern_of).collect::<Result<Vec<_>>>()?;
-        let named = Binding { private: patterns.clone(), ..binding.clone() }
-            .private_patterns()
-            .map_err(|error| Error::usage(error.to_string(), "correct the pattern"))?;
+        let patterns = self
+            .names
+            .iter()
+            .map(pattern_of)
+            .collect::<Result<Vec<_>>>()?;
+        let named = Binding {
+            private: patterns.clone(),
+            ..binding.clone()
+        }
+        .private_patterns()
+        .map_err(|error| Error::usage(error.to_string(), "correct the pattern"))?;
         let now = Config::update_binding(&cx.machine, &binding.key, |binding| {
-            binding.private.retain(|pattern| !patterns.contains(pattern));
-            binding.private.extend(patterns.iter().filter(|_| !self.remove).cloned());
+            binding
+                .private
+                .retain(|pattern| !patterns.contains(pattern));
+            binding
+                .private
+                .extend(patterns.iter().filter(|_| !self.remove).cloned());
         })?;
         if self.remove {
             sync::update_state(&cx.machine, &binding.key, |state, _| {
-                let _: () = state.removed_by_rewrite.retain(|path| !named.is_match(path));
+                let _: () = state
+                    .removed_by_rewrite
+                    .retain(|path| !named.is_match(path));
                 Ok(())
             })?;
             let still = now.private_patterns().unwrap_or_default();
-            if let Some(path) = memory.files.keys().find(|path| named.is_match(path) && still.is_match(path)) {
+            if let Some(path) = memory
+                .files
+                .keys()
+                .find(|path| named.is_match(path) && still.is_match(path))
+            {
                 return Err(Error::refused(
                     format!("{path} is still private, by another pattern"),
                     "`git mem private` lists them",
@@ -69,10 +91,17 @@ impl Private {
         patterns.iter().for_each(|pattern| {
             cx.out.say(format!(
                 "{pattern} {}.",
-                if self.remove { "will be sent by the next sync" } else { "stays on this machine" }
+                if self.remove {
+                    "will be sent by the next sync"
+                } else {
+                    "stays on this machine"
+                }
             ))
         });
-        for path in published.keys().filter(|path| !self.remove && binding.remote.is_some() && named.is_match(path)) {
+        for path in published
+            .keys()
+            .filter(|path| !self.remove && binding.remote.is_some() && named.is_match(path))
+        {
             crate::cli::output::problem(&format!(
                 "warning: {path} was sent earlier. To take it off the branch: git mem purge --keep {}",
                 quoted(path)

@@ -35,35 +35,62 @@ impl Purge {
     fn purge(self, cx: &Context) -> Result<Exit> {
         let (machine, mut binding) = (&cx.machine, cx.binding()?);
         // It only receives: what is about to be purged may not have been sent yet.
-        let options = sync::Options { reach: sync::Reach::Receive, ..cx.sync_options() };
-        sync::sync(machine, std::slice::from_ref(&binding), options).remove(0).error.map_or(Ok(()), Err)?;
+        let options = sync::Options {
+            reach: sync::Reach::Receive,
+            ..cx.sync_options()
+        };
+        sync::sync(machine, std::slice::from_ref(&binding), options)
+            .remove(0)
+            .error
+            .map_or(Ok(()), Err)?;
         let mut session = Session::look(machine, &binding)?;
         let memory = session.local()?;
         let index_name = Policy::read(&memory.meta)?.index;
-        let path = restore::find(&session, &memory, &cx.entry_name(&binding, &self.entry), false, Fit::Whole)?
-            .path()
-            .to_owned();
+        let path = restore::find(
+            &session,
+            &memory,
+            &cx.entry_name(&binding, &self.entry),
+            false,
+            Fit::Whole,
+        )?
+        .path()
+        .to_owned();
         if path == index_name {
-            return Err(Error::usage("the index cannot be purged", "name an entry: its index lines go with it"));
+            return Err(Error::usage(
+                "the index cannot be purged",
+                "name an entry: its index lines go with it",
+            ));
         }
         let events = history::of_entry(history::events(&session, false)?, &path);
-        let versions: Vec<_> = events.iter().filter_map(|event| event.content.clone()).collect();
-        let paths: BTreeSet<String> = events.into_iter().map(|event| event.change.path).chain([path.clone()]).collect();
+        let versions: Vec<_> = events
+            .iter()
+            .filter_map(|event| event.content.clone())
+            .collect();
+        let paths: BTreeSet<String> = events
+            .into_iter()
+            .map(|event| event.change.path)
+            .chain([path.clone()])
+            .collect();
         let names = Vec::from_iter(paths.clone()).join(", ");
-        if !cx.confirm(&format!("Remove {names} from all history? This cannot be undone"), false)? {
+        if !cx.confirm(
+            &format!("Remove {names} from all history? This cannot be undone"),
+            false,
+        )? {
             return Err(Error::refused(
                 format!("{names} would be removed for good; nothing was changed"),
                 "add --yes to go ahead",
             ));
         }
         if self.keep {
-            binding =
-                Config::update_binding(machine, &binding.key, |binding| binding.private.push(globset::escape(&path)))?;
+            binding = Config::update_binding(machine, &binding.key, |binding| {
+                binding.private.push(globset::escape(&path))
+            })?;
         }
-        let was_published =
-            purge::Purge::new(paths.clone(), &versions, index_name).run(machine, &binding, self.keep)?;
+        let was_published = purge::Purge::new(paths.clone(), &versions, index_name)
+            .run(machine, &binding, self.keep)?;
         crate::unattended::notices::forget(machine, &binding.key);
-        cx.out.json(&serde_json::json!({ "purged": paths, "branch_rewritten": was_published }));
+        cx.out
+            .json(&serde_json::json!({ "purged": paths, "branch_rewritten": was_published }));
         cx.out.say(format!("Purged {names}."));
         if was_published && binding.remote.is_some() {
             cx.out.say("The forge may keep the old commits in its caches, backups and pull requests; ask its operator to drop them.");
@@ -79,7 +106,10 @@ impl Purge {
             }
         }
         for old in crate::store::upkeep::set_aside_stores(&machine.store_path()) {
-            cx.out.say(format!("{} may hold it too; delete that folder.", old.display()));
+            cx.out.say(format!(
+                "{} may hold it too; delete that folder.",
+                old.display()
+            ));
         }
         Ok(Exit::Done)
     }

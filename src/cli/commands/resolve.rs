@@ -55,7 +55,9 @@ impl Resolve {
         let is_told = self.keep.is_some() || self.edit || self.text.is_some();
         if self.list || (!is_told && !cx.can_ask()) || open.is_empty() {
             let entry = |open: &Open| serde_json::json!({ "number": open.number, "path": open.path, "line": open.found.line, "versions": open.found.versions });
-            if !cx.out.json(&serde_json::json!({ "disagreements": open.iter().map(entry).collect::<Vec<_>>() })) {
+            if !cx.out.json(
+                &serde_json::json!({ "disagreements": open.iter().map(entry).collect::<Vec<_>>() }),
+            ) {
                 open.iter().for_each(|open| show(cx, open));
                 cx.out.say(if open.is_empty() {
                     "No open disagreements."
@@ -71,10 +73,17 @@ impl Resolve {
         }
         for group in decided.chunk_by(|a, b| a.0.binding.key == b.0.binding.key) {
             cx.edit(&group[0].0.binding, "Resolve", |memory, _, _| {
-                group.iter().for_each(|(open, choice)| open.found.settle(&mut memory.files, choice));
+                group
+                    .iter()
+                    .for_each(|(open, choice)| open.found.settle(&mut memory.files, choice));
                 Ok(group
                     .iter()
-                    .map(|(open, _)| format!("Settled the disagreement at {}:{}.", open.path, open.found.line))
+                    .map(|(open, _)| {
+                        format!(
+                            "Settled the disagreement at {}:{}.",
+                            open.path, open.found.line
+                        )
+                    })
                     .collect())
             })?;
         }
@@ -83,7 +92,8 @@ impl Resolve {
 
     fn chosen(&self, cx: &Context) -> Result<Vec<Open>> {
         let personal = cx.binding_or_local()?;
-        let team = crate::team::binding_of(&cx.machine, &personal).map(|team| (team, format!("{TEAM_FOLDER}/")));
+        let team = crate::team::binding_of(&cx.machine, &personal)
+            .map(|team| (team, format!("{TEAM_FOLDER}/")));
         let (mut open, mut names) = (Vec::new(), Names::default());
         let mut others = cx.bindings()?;
         others.extend(
@@ -92,11 +102,20 @@ impl Resolve {
                 .filter(|own| cx.dir.is_none() && own.root != cx.cwd),
         );
         others.retain(|other| other.key != personal.key);
-        let others = others.into_iter().map(|other| (other.clone(), format!("{}/", cx.machine.show(&other.dir))));
-        for (binding, prefix) in [(personal.clone(), String::new())].into_iter().chain(team).chain(others) {
+        let others = others
+            .into_iter()
+            .map(|other| (other.clone(), format!("{}/", cx.machine.show(&other.dir))));
+        for (binding, prefix) in [(personal.clone(), String::new())]
+            .into_iter()
+            .chain(team)
+            .chain(others)
+        {
             let files = Session::look(&cx.machine, &binding)?.local()?.files;
             names.0.extend(
-                Names::live(&files, INDEX).0.into_iter().map(|(path, names)| (format!("{prefix}{path}"), names)),
+                Names::live(&files, INDEX)
+                    .0
+                    .into_iter()
+                    .map(|(path, names)| (format!("{prefix}{path}"), names)),
             );
             for found in disagreement::in_tree(&files) {
                 open.push(Open {
@@ -107,23 +126,31 @@ impl Resolve {
                 });
             }
         }
-        let Some(which) = &self.which else { return Ok(open) };
+        let Some(which) = &self.which else {
+            return Ok(open);
+        };
         match which.parse::<usize>() {
             Ok(number) => open.retain(|open| open.number == number),
             Err(_) => {
                 let path = names.pick(&cx.entry_name(&personal, which), "live")?;
-                open.retain(|open| open.path == path || open.found.versions[1].contains(&format!("({path})")));
+                open.retain(|open| {
+                    open.path == path || open.found.versions[1].contains(&format!("({path})"))
+                });
             }
         }
         if open.is_empty() {
-            Err(Error::usage(format!("no disagreement matches {which:?}"), "see `git mem resolve --list`"))
+            Err(Error::usage(
+                format!("no disagreement matches {which:?}"),
+                "see `git mem resolve --list`",
+            ))
         } else {
             Ok(open)
         }
     }
 
     fn choice(&self, cx: &Context, open: &Open) -> Result<Option<Choice>> {
-        let edit = || Ok(prompt::edit(&(open.found.versions.join("\n") + "\n"))?.map(Choice::Edited));
+        let edit =
+            || Ok(prompt::edit(&(open.found.versions.join("\n") + "\n"))?.map(Choice::Edited));
         let picked = match (self.keep, &self.text) {
             (Some(keep), _) => keep as usize,
             (_, Some(text)) => return Ok(Some(Choice::Edited(text.clone()))),
@@ -132,18 +159,38 @@ impl Resolve {
                 show(cx, open);
                 prompt::choose(
                     "Which is right?",
-                    &["Keep the first", "Keep the second", "Keep both", "Edit", "Leave it for now"],
+                    &[
+                        "Keep the first",
+                        "Keep the second",
+                        "Keep both",
+                        "Edit",
+                        "Leave it for now",
+                    ],
                 )?
             }
         };
-        if picked == 3 { edit() } else { Ok([Choice::First, Choice::Second, Choice::Both].get(picked).cloned()) }
+        if picked == 3 {
+            edit()
+        } else {
+            Ok([Choice::First, Choice::Second, Choice::Both]
+                .get(picked)
+                .cloned())
+        }
     }
 }
 
 fn show(cx: &Context, open: &Open) {
-    cx.out.print(Style::Bold.on(format!("{}. {}:{}", open.number, open.path, open.found.line)));
+    cx.out.print(Style::Bold.on(format!(
+        "{}. {}:{}",
+        open.number, open.path, open.found.line
+    )));
     for (name, version) in ["first: ", "second:"].into_iter().zip(&open.found.versions) {
-        let text = if version.is_empty() { "(changed or removed since)" } else { version };
-        cx.out.print(format!("   {name} {}", text.replace('\n', "\n           ")));
+        let text = if version.is_empty() {
+            "(changed or removed since)"
+        } else {
+            version
+        };
+        cx.out
+            .print(format!("   {name} {}", text.replace('\n', "\n           ")));
     }
 }

@@ -25,23 +25,49 @@ impl Restore {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let personal = cx.binding()?;
         let in_team = |given: &String| {
-            cx.entry_name(&personal, given).strip_prefix(&format!("{TEAM_FOLDER}/")).map(str::to_owned)
+            cx.entry_name(&personal, given)
+                .strip_prefix(&format!("{TEAM_FOLDER}/"))
+                .map(str::to_owned)
         };
-        let (binding, names) =
-            match self.entries.iter().map(in_team).collect::<Option<Vec<_>>>().filter(|names| !names.is_empty()) {
-                Some(names) => (cx.team()?.1, names),
-                None => (personal.clone(), self.entries.iter().map(|given| cx.entry_name(&personal, given)).collect()),
-            };
+        let (binding, names) = match self
+            .entries
+            .iter()
+            .map(in_team)
+            .collect::<Option<Vec<_>>>()
+            .filter(|names| !names.is_empty())
+        {
+            Some(names) => (cx.team()?.1, names),
+            None => (
+                personal.clone(),
+                self.entries
+                    .iter()
+                    .map(|given| cx.entry_name(&personal, given))
+                    .collect(),
+            ),
+        };
         cx.edit(&binding, "Restore", |memory, session, _| {
-            let at = self.at.as_ref().map(|at| history::revision(session, at, true)).transpose()?;
+            let at = self
+                .at
+                .as_ref()
+                .map(|at| history::revision(session, at, true))
+                .transpose()?;
             let paths = match self.held {
                 true => restore::restore_held(session, memory, None)?,
-                false => names.iter().map(|name| restore::restore(session, memory, name, at)).collect::<Result<_>>()?,
+                false => names
+                    .iter()
+                    .map(|name| restore::restore(session, memory, name, at))
+                    .collect::<Result<_>>()?,
             };
             if paths.is_empty() {
-                return Err(Error::usage("no deletion is held back", "name an entry to restore"));
+                return Err(Error::usage(
+                    "no deletion is held back",
+                    "name an entry to restore",
+                ));
             }
-            Ok(paths.iter().map(|path| format!("Restored {path}.")).collect())
+            Ok(paths
+                .iter()
+                .map(|path| format!("Restored {path}."))
+                .collect())
         })?;
         Ok(Exit::Done)
     }

@@ -41,23 +41,39 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let query = if self.regex { Query::regex(&self.query.join(" ")) } else { Query::words(&self.query.join(" ")) }?;
+        let query = if self.regex {
+            Query::regex(&self.query.join(" "))
+        } else {
+            Query::words(&self.query.join(" "))
+        }?;
         let mut items = Vec::new();
-        for binding in if self.all { cx.config()?.bindings } else { vec![cx.binding_or_proposed()?] } {
+        for binding in if self.all {
+            cx.config()?.bindings
+        } else {
+            vec![cx.binding_or_proposed()?]
+        } {
             match self.items(cx, &binding) {
                 Err(error) if self.all => output::error(&format!("{}: ", binding.label()), &error),
-                found => items.extend(found?.into_iter().map(|item| Item { project: binding.label(), ..item })),
+                found => items.extend(found?.into_iter().map(|item| Item {
+                    project: binding.label(),
+                    ..item
+                })),
             }
         }
         let is_of_kind = |hit: &Hit| {
             self.kinds.is_empty()
-                || hit
-                    .item
-                    .kind()
-                    .is_some_and(|kind| self.kinds.iter().any(|wanted| wanted.eq_ignore_ascii_case(&kind)))
+                || hit.item.kind().is_some_and(|kind| {
+                    self.kinds
+                        .iter()
+                        .any(|wanted| wanted.eq_ignore_ascii_case(&kind))
+                })
         };
-        let hits: Vec<Hit> =
-            search::rank(&query, &items).hits.into_iter().filter(is_of_kind).take(self.limit).collect();
+        let hits: Vec<Hit> = search::rank(&query, &items)
+            .hits
+            .into_iter()
+            .filter(is_of_kind)
+            .take(self.limit)
+            .collect();
         let entry = |Hit { item, score, .. }: &Hit| serde_json::json!({ "project": item.project, "path": item.path, "state": item.state, "type": item.kind(), "title": item.title, "date": item.date, "score": score, "excerpt": search::excerpt(&query, item).0 });
         if !cx.out.json(
             &serde_json::json!({ "results": hits.iter().filter(|_| cx.out.wants_json).map(entry).collect::<Vec<_>>() }),
@@ -71,22 +87,44 @@ impl Search {
                 });
             }
         }
-        Ok(if hits.is_empty() { Exit::Attention } else { Exit::Done })
+        Ok(if hits.is_empty() {
+            Exit::Attention
+        } else {
+            Exit::Done
+        })
     }
 
     fn wants(&self, state: State) -> bool {
-        self.state.contains(&state) || if state == State::Deleted { self.deleted } else { self.state.is_empty() }
+        self.state.contains(&state)
+            || if state == State::Deleted {
+                self.deleted
+            } else {
+                self.state.is_empty()
+            }
     }
 
     fn items(&self, cx: &Context, binding: &Binding) -> Result<Vec<Item>> {
         let meta = SyncState::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?;
-        let mut items = if self.wants(State::Archived) { search::archived_items(&meta) } else { Vec::new() };
+        let mut items = if self.wants(State::Archived) {
+            search::archived_items(&meta)
+        } else {
+            Vec::new()
+        };
         if self.wants(State::Live) {
-            items.extend(search::items_of(&Listing::read(binding)?.files, &Policy::read(&meta)?.index, State::Live));
+            items.extend(search::items_of(
+                &Listing::read(binding)?.files,
+                &Policy::read(&meta)?.index,
+                State::Live,
+            ));
         }
-        if let Some(team) = crate::team::binding_of(&cx.machine, binding).filter(|_| self.wants(State::Team)) {
+        if let Some(team) =
+            crate::team::binding_of(&cx.machine, binding).filter(|_| self.wants(State::Team))
+        {
             let found = search::items_of(&Listing::read(&team)?.files, INDEX, State::Team);
-            items.extend(found.into_iter().map(|item| Item { path: format!("{TEAM_FOLDER}/{}", item.path), ..item }));
+            items.extend(found.into_iter().map(|item| Item {
+                path: format!("{TEAM_FOLDER}/{}", item.path),
+                ..item
+            }));
         }
         if self.wants(State::Deleted) {
             let mut session = Session::look(&cx.machine, binding)?;
@@ -95,22 +133,38 @@ impl Search {
                 .into_iter()
                 .filter_map(|(path, event)| Some((path, event.content?, event.origin.time)));
             let notes = crate::history::overwritten(&session, &memory)?;
-            items.extend(
-                gone.chain(notes).map(|(path, content, date)| Item {
-                    date: Some(date),
-                    ..Item::new(&path, State::Deleted, content)
-                }),
-            );
+            items.extend(gone.chain(notes).map(|(path, content, date)| Item {
+                date: Some(date),
+                ..Item::new(&path, State::Deleted, content)
+            }));
         }
         Ok(items)
     }
 
     fn print(&self, cx: &Context, query: &Query, item: &Item) {
-        let project = if self.all { format!("{}: ", item.project) } else { String::new() };
-        let date =
-            item.date.as_deref().and_then(|date| date.get(..10)).map(|day| format!(" {day}")).unwrap_or_default();
-        let state = Style::Dim.on(format!("({}{date})", format!("{:?}", item.state).to_lowercase()));
-        cx.out.print(format!("{project}{} {state} {}", Style::Bold.on(&item.path), item.title).trim_end());
+        let project = if self.all {
+            format!("{}: ", item.project)
+        } else {
+            String::new()
+        };
+        let date = item
+            .date
+            .as_deref()
+            .and_then(|date| date.get(..10))
+            .map(|day| format!(" {day}"))
+            .unwrap_or_default();
+        let state = Style::Dim.on(format!(
+            "({}{date})",
+            format!("{:?}", item.state).to_lowercase()
+        ));
+        cx.out.print(
+            format!(
+                "{project}{} {state} {}",
+                Style::Bold.on(&item.path),
+                item.title
+            )
+            .trim_end(),
+        );
         let (mut line, ranges) = search::excerpt(query, item);
         for range in ranges.into_iter().rev() {
             line.replace_range(range.clone(), &Style::Yellow.on(&line[range]));

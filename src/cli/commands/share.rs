@@ -53,18 +53,33 @@ impl Share {
         let reports = team::sync_all(
             &cx.machine,
             std::slice::from_ref(&personal),
-            Options { reach: Reach::Receive, ..cx.sync_options() },
+            Options {
+                reach: Reach::Receive,
+                ..cx.sync_options()
+            },
         );
-        reports.into_iter().filter(|report| report.team).find_map(|report| report.error).map_or(Ok(()), Err)?;
+        reports
+            .into_iter()
+            .filter(|report| report.team)
+            .find_map(|report| report.error)
+            .map_or(Ok(()), Err)?;
         let files = self.prepare(cx, &personal, &team)?;
         for file in files.iter().filter(|_| !cx.out.wants_json) {
             cx.out.say(Style::Bold.on(format!(
                 "--- {}{}",
                 file.path,
-                if file.content.is_none() { " (to be deleted)" } else { "" }
+                if file.content.is_none() {
+                    " (to be deleted)"
+                } else {
+                    ""
+                }
             )));
-            file.content.iter().for_each(|content| cx.out.say(content.trim_end()));
-            file.warnings.iter().for_each(|warning| output::problem(&format!("warning: {}: {warning}", file.path)));
+            file.content
+                .iter()
+                .for_each(|content| cx.out.say(content.trim_end()));
+            file.warnings
+                .iter()
+                .for_each(|warning| output::problem(&format!("warning: {}: {warning}", file.path)));
         }
         if self.dry_run {
             cx.out.json(&serde_json::json!({ "files": files }));
@@ -72,9 +87,21 @@ impl Share {
         } else if !cx.confirm("Send exactly this to the team for review?", true)? {
             return Err(Error::Cancelled);
         }
-        let sent = share::propose(&cx.machine, &team, &files, self.topic.as_deref(), self.message.as_deref())?;
-        let (branch, page) =
-            (&sent.proposal.branch, if let Opened::ByHand { page, .. } = &sent.opened { page.as_ref() } else { None });
+        let sent = share::propose(
+            &cx.machine,
+            &team,
+            &files,
+            self.topic.as_deref(),
+            self.message.as_deref(),
+        )?;
+        let (branch, page) = (
+            &sent.proposal.branch,
+            if let Opened::ByHand { page, .. } = &sent.opened {
+                page.as_ref()
+            } else {
+                None
+            },
+        );
         if !cx.out.json(&serde_json::json!({ "files": files, "branch": branch, "updated": sent.is_update, "url": sent.proposal.url, "open_at": page })) {
             cx.out.say(format!("{} {branch}.", if sent.is_update { "Updated" } else { "Proposed as" }));
             cx.out.print(match (&sent.proposal.url, page) {
@@ -83,17 +110,33 @@ impl Share {
                 (None, None) => format!("Ask a reviewer to merge it into {}.", team.branch),
             });
         }
-        if let Opened::ByHand { failure: Some(failure), .. } = &sent.opened {
-            output::problem(&format!("warning: the pull request was not opened: {failure}"));
+        if let Opened::ByHand {
+            failure: Some(failure),
+            ..
+        } = &sent.opened
+        {
+            output::problem(&format!(
+                "warning: the pull request was not opened: {failure}"
+            ));
         }
         Ok(Exit::Done)
     }
 
     fn prepare(&self, cx: &Context, personal: &Binding, team: &Binding) -> Result<Vec<Outgoing>> {
-        let (mut own, mut theirs) = (Session::look(&cx.machine, personal)?, Session::look(&cx.machine, team)?);
-        let (memory, edited, published) = (own.local()?, theirs.local()?.files, theirs.memory_at(theirs.state.tip)?);
+        let (mut own, mut theirs) = (
+            Session::look(&cx.machine, personal)?,
+            Session::look(&cx.machine, team)?,
+        );
+        let (memory, edited, published) = (
+            own.local()?,
+            theirs.local()?.files,
+            theirs.memory_at(theirs.state.tip)?,
+        );
         let mut policy = Policy::read(&memory.meta)?;
-        let (index, private) = (Document::view(memory.files.get(&policy.index)), own.private());
+        let (index, private) = (
+            Document::view(memory.files.get(&policy.index)),
+            own.private(),
+        );
         let edits: Vec<String> = theirs
             .preview()?
             .unsent
@@ -102,19 +145,33 @@ impl Share {
             .collect();
         let mut names = Names::live(&memory.files, &policy.index);
         names.0.extend(edits.iter().map(|path| {
-            (format!("{TEAM_FOLDER}/{path}"), vec![entry::title_of(path, &Document::view(edited.get(path)).front)])
+            (
+                format!("{TEAM_FOLDER}/{path}"),
+                vec![entry::title_of(
+                    path,
+                    &Document::view(edited.get(path)).front,
+                )],
+            )
         }));
-        let in_team = |name: &'_ String| name.strip_prefix(&format!("{TEAM_FOLDER}/")).map(str::to_owned);
+        let in_team = |name: &'_ String| {
+            name.strip_prefix(&format!("{TEAM_FOLDER}/"))
+                .map(str::to_owned)
+        };
         let mut chosen = self
             .entries
             .iter()
             .map(|given| names.pick_live(&cx.entry_name(personal, given), &memory.meta))
             .collect::<Result<Vec<_>>>()?;
         if chosen.is_empty() && cx.can_ask() {
-            let offered: Vec<&String> =
-                names.0.keys().filter(|name| **name != policy.index && !private.is_match(name)).collect();
+            let offered: Vec<&String> = names
+                .0
+                .keys()
+                .filter(|name| **name != policy.index && !private.is_match(name))
+                .collect();
             let preview = |name: &&String| {
-                let document = Document::view(in_team(name).map_or(memory.files.get(*name), |path| edited.get(&path)));
+                let document = Document::view(
+                    in_team(name).map_or(memory.files.get(*name), |path| edited.get(&path)),
+                );
                 format!(
                     "{name} ({})  {}",
                     entry::type_of(name, &document.front).unwrap_or_else(|| "no type".into()),
@@ -135,14 +192,22 @@ impl Share {
         if let Some(name) = chosen.iter().find(|name| private.is_match(name)) {
             return Err(Error::refused(
                 format!("{name} is private"),
-                format!("run `git mem private --remove {}` first", crate::error::quoted(name)),
+                format!(
+                    "run `git mem private --remove {}` first",
+                    crate::error::quoted(name)
+                ),
             ));
         } else if chosen.is_empty() {
-            return Err(Error::usage("no entry was named", "run `git mem share ENTRY`"));
+            return Err(Error::usage(
+                "no entry was named",
+                "run `git mem share ENTRY`",
+            ));
         }
         let mut seen = std::collections::HashSet::new();
         chosen.retain(|name| seen.insert(name.clone()));
-        policy.allowed_secrets.extend(Policy::read(&published.meta)?.allowed_secrets);
+        policy
+            .allowed_secrets
+            .extend(Policy::read(&published.meta)?.allowed_secrets);
         let context = prepare::Context {
             team: &published.files,
             personal_index: &index,
@@ -159,21 +224,51 @@ impl Share {
 
     fn take_back(&self, cx: &Context, team: &Binding) -> Result<Exit> {
         let open = proposals::load(&cx.machine, &team.key);
-        let spellings =
-            |path: &String| [path.clone(), format!("{TEAM_FOLDER}/{path}"), crate::memory::tree::stem(path).to_owned()];
+        let spellings = |path: &String| {
+            [
+                path.clone(),
+                format!("{TEAM_FOLDER}/{path}"),
+                crate::memory::tree::stem(path).to_owned(),
+            ]
+        };
         let names = Names(
             open.iter()
                 .map(|proposal| {
-                    (proposal.branch.clone(), proposal.files.iter().flat_map(|file| spellings(&file.path)).collect())
+                    (
+                        proposal.branch.clone(),
+                        proposal
+                            .files
+                            .iter()
+                            .flat_map(|file| spellings(&file.path))
+                            .collect(),
+                    )
                 })
                 .collect(),
         );
-        let branches = self.entries.iter().map(|given| names.pick(given, "proposed")).collect::<Result<Vec<_>>>()?;
-        for proposal in open.iter().filter(|proposal| branches.contains(&proposal.branch)) {
+        let branches = self
+            .entries
+            .iter()
+            .map(|given| names.pick(given, "proposed"))
+            .collect::<Result<Vec<_>>>()?;
+        for proposal in open
+            .iter()
+            .filter(|proposal| branches.contains(&proposal.branch))
+        {
             share::withdraw(&cx.machine, team, proposal)?;
-            let paths: Vec<&str> = proposal.files.iter().map(|file| file.path.as_str()).collect();
-            cx.out.say(format!("Withdrew {} ({}). Your own memory is as it was.", proposal.branch, paths.join(", ")));
-            proposal.url.iter().for_each(|url| cx.out.say(format!("If {url} is still open, close it there.")));
+            let paths: Vec<&str> = proposal
+                .files
+                .iter()
+                .map(|file| file.path.as_str())
+                .collect();
+            cx.out.say(format!(
+                "Withdrew {} ({}). Your own memory is as it was.",
+                proposal.branch,
+                paths.join(", ")
+            ));
+            proposal.url.iter().for_each(|url| {
+                cx.out
+                    .say(format!("If {url} is still open, close it there."))
+            });
         }
         cx.out.json(&serde_json::json!({ "withdrawn": branches }));
         Ok(Exit::Done)

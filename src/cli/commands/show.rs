@@ -8,7 +8,9 @@ use crate::search::Item;
 
 /// Print a live, archived, deleted or team entry
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem show use-pnpm\n  git mem show MEMORY.md --at yesterday")]
+#[command(
+    after_help = "Examples:\n  git mem show use-pnpm\n  git mem show MEMORY.md --at yesterday"
+)]
 pub struct Show {
     /// The entry to print
     #[arg(value_name = "ENTRY", add = super::complete::entries())]
@@ -22,13 +24,20 @@ impl Show {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let (path, state, content) = match self.read(cx, &self.entry) {
             Err(error @ Error::NoSuchEntry { .. }) => {
-                let Ok((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)) else { return Err(error) };
-                let name = Names::live(&team.local()?.files, INDEX).find(&self.entry, Fit::Part)?.ok_or(error)?;
+                let Ok((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)) else {
+                    return Err(error);
+                };
+                let name = Names::live(&team.local()?.files, INDEX)
+                    .find(&self.entry, Fit::Part)?
+                    .ok_or(error)?;
                 self.read(cx, &format!("{TEAM_FOLDER}/{name}"))?
             }
             read => read?,
         };
-        if !cx.out.json(&serde_json::json!({ "path": path, "state": state, "content": content.lossy() })) {
+        if !cx
+            .out
+            .json(&serde_json::json!({ "path": path, "state": state, "content": content.lossy() }))
+        {
             if ["archived", "deleted"].contains(&state) && !cx.out.is_quiet() {
                 crate::cli::output::problem(&format!(
                     "{path} is {state}. To get it back: git mem restore {}",
@@ -46,23 +55,39 @@ impl Show {
         let (memory, name) = (session.local()?, name.unwrap_or_else(|| INDEX.to_owned()));
         let (path, state, content) = match &self.at {
             Some(at) => {
-                let (then, path, _) =
-                    restore::version_at(&session, &memory, &name, history::revision(&session, at, true)?)?;
+                let (then, path, _) = restore::version_at(
+                    &session,
+                    &memory,
+                    &name,
+                    history::revision(&session, at, true)?,
+                )?;
                 (path.clone(), "earlier", then.files[&path].clone())
             }
             None => match restore::find(&session, &memory, &name, false, Fit::Part)? {
                 Found::Live(path, content) => (path, "live", content),
-                Found::Archived(record) => (record.path.clone(), "archived", Item::archived(&record).content),
-                Found::Deleted(event) => (event.change.path, "deleted", event.content.unwrap_or_else(|| Blob::new(""))),
+                Found::Archived(record) => (
+                    record.path.clone(),
+                    "archived",
+                    Item::archived(&record).content,
+                ),
+                Found::Deleted(event) => (
+                    event.change.path,
+                    "deleted",
+                    event.content.unwrap_or_else(|| Blob::new("")),
+                ),
             },
         };
         let (path, state) = match session.binding.kind {
-            crate::config::Kind::Team => {
-                (format!("{TEAM_FOLDER}/{path}"), if state == "live" { "team" } else { state })
-            }
+            crate::config::Kind::Team => (
+                format!("{TEAM_FOLDER}/{path}"),
+                if state == "live" { "team" } else { state },
+            ),
             _ => (path, state),
         };
         content.bytes();
-        session.store()?.verify_reads().map(|()| (path, state, content))
+        session
+            .store()?
+            .verify_reads()
+            .map(|()| (path, state, content))
     }
 }

@@ -60,7 +60,11 @@ struct OpenProposal {
 
 fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
     let mut session = Session::look(&cx.machine, binding)?;
-    let (report, memory, outcome) = (session.preview()?, session.local()?, Outcome::load(&cx.machine, &binding.key));
+    let (report, memory, outcome) = (
+        session.preview()?,
+        session.local()?,
+        Outcome::load(&cx.machine, &binding.key),
+    );
     let (policy, private) = (Policy::read(&memory.meta)?, session.private());
     let caps = Limits::caps(&policy);
     let open = |proposal: proposals::Proposal| OpenProposal {
@@ -69,23 +73,43 @@ fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
         files: proposal.files.into_iter().map(|file| file.path).collect(),
     };
     Ok(Summary {
-        last_sync: outcome.synced.and_then(|time| jiff::Timestamp::from_second(time).ok()).map(|time| time.to_string()),
-        synced: outcome.synced.map_or("never".to_owned(), |time| render::ago(time, cx.machine.time)),
+        last_sync: outcome
+            .synced
+            .and_then(|time| jiff::Timestamp::from_second(time).ok())
+            .map(|time| time.to_string()),
+        synced: outcome.synced.map_or("never".to_owned(), |time| {
+            render::ago(time, cx.machine.time)
+        }),
         failure: outcome.failure,
         entries: entry::topics(&memory.files, &policy.index).count(),
-        archived: memory.meta.keys().filter_map(|path| archive::id_of(path)).count(),
+        archived: memory
+            .meta
+            .keys()
+            .filter_map(|path| archive::id_of(path))
+            .count(),
         index: caps.measure_file(memory.files.get(&policy.index)),
         caps: caps.most,
         size_unit: caps.unit_name(),
-        private: memory.files.keys().filter(|path| private.is_match(path)).cloned().collect(),
+        private: memory
+            .files
+            .keys()
+            .filter(|path| private.is_match(path))
+            .cloned()
+            .collect(),
         disagreements: disagreement::in_tree(&memory.files),
         notices: notices::load(&cx.machine, &binding.key)
             .into_iter()
             .filter(|notice| !notice.standing)
             .map(|notice| notice.text)
             .collect(),
-        proposals: proposals::load(&cx.machine, &binding.key).into_iter().map(open).collect(),
-        team: team::binding_of(&cx.machine, binding).map(|team| summarise(cx, &team)).transpose()?.map(Box::new),
+        proposals: proposals::load(&cx.machine, &binding.key)
+            .into_iter()
+            .map(open)
+            .collect(),
+        team: team::binding_of(&cx.machine, binding)
+            .map(|team| summarise(cx, &team))
+            .transpose()?
+            .map(Box::new),
         project: report.project,
         dir: report.dir,
         remote: report.remote,
@@ -97,7 +121,11 @@ fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
 
 impl Status {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let mut bindings = if self.all { cx.config()?.bindings } else { cx.bindings()? };
+        let mut bindings = if self.all {
+            cx.config()?.bindings
+        } else {
+            cx.bindings()?
+        };
         let is_set_up = self.all || !bindings.is_empty();
         bindings.extend((!is_set_up).then(|| cx.binding_or_proposed()).transpose()?);
         bindings.sort_by_cached_key(|binding| self.all.then(|| binding.label()));
@@ -119,12 +147,15 @@ impl Status {
             return Ok(exit);
         }
         let (main, others) = summaries.split_at(usize::from(!self.all));
-        main.iter().filter(|summary| summary.caps.lines > 0).for_each(|summary| print_one(cx, summary));
+        main.iter()
+            .filter(|summary| summary.caps.lines > 0)
+            .for_each(|summary| print_one(cx, summary));
         if self.all || !others.is_empty() {
             print_table(cx, others);
         }
         if !is_set_up {
-            cx.out.print("This project is not set up yet: run `git mem init`.");
+            cx.out
+                .print("This project is not set up yet: run `git mem init`.");
         }
         Ok(exit)
     }
@@ -133,25 +164,44 @@ impl Status {
 fn gauge(used: usize, most: usize, unit: &str) -> String {
     let filled = (used * GAUGE_WIDTH).div_ceil(most).min(GAUGE_WIDTH);
     let (style, rest) = match most.checked_sub(used) {
-        Some(left) => (if left * 10 < most { Style::Yellow } else { Style::Green }, format!("{left} left")),
+        Some(left) => (
+            if left * 10 < most {
+                Style::Yellow
+            } else {
+                Style::Green
+            },
+            format!("{left} left"),
+        ),
         None => (Style::Red, format!("{} over", used - most)),
     };
-    format!("[{}{}] {used} of {most} {unit}, {rest}", style.on("#".repeat(filled)), ".".repeat(GAUGE_WIDTH - filled))
+    format!(
+        "[{}{}] {used} of {most} {unit}, {rest}",
+        style.on("#".repeat(filled)),
+        ".".repeat(GAUGE_WIDTH - filled)
+    )
 }
 
 fn print_one(cx: &Context, summary: &Summary) {
     let row = |label: &str, lines: &[String]| {
         for (n, line) in lines.iter().enumerate() {
-            cx.out.print(format!("{} {line}", Style::Bold.on(format!("{:<9}", if n == 0 { label } else { "" }))));
+            cx.out.print(format!(
+                "{} {line}",
+                Style::Bold.on(format!("{:<9}", if n == 0 { label } else { "" }))
+            ));
         }
     };
     let place = |summary: &Summary| {
-        summary.remote.as_ref().map_or("none; add one with `git mem init --remote URL`".to_owned(), |remote| {
-            format!("{remote}, branch {}", summary.branch)
-        })
+        summary.remote.as_ref().map_or(
+            "none; add one with `git mem init --remote URL`".to_owned(),
+            |remote| format!("{remote}, branch {}", summary.branch),
+        )
     };
     let failure = |summary: &Summary| {
-        summary.failure.iter().map(|text| Style::Red.on(crate::memory::text::squeeze(text))).collect::<Vec<_>>()
+        summary
+            .failure
+            .iter()
+            .map(|text| Style::Red.on(crate::memory::text::squeeze(text)))
+            .collect::<Vec<_>>()
     };
     row(
         "Memory",
@@ -182,14 +232,32 @@ fn print_one(cx: &Context, summary: &Summary) {
     );
     row("Private", &summary.private);
     row("Attention", &render::held_lines(&summary.held));
-    let team_open = summary
-        .team
+    let team_open = summary.team.iter().flat_map(|team| {
+        team.disagreements
+            .iter()
+            .map(|found| format!("{TEAM_FOLDER}/{}:{}", found.path, found.line))
+    });
+    let open = summary
+        .disagreements
         .iter()
-        .flat_map(|team| team.disagreements.iter().map(|found| format!("{TEAM_FOLDER}/{}:{}", found.path, found.line)));
-    let open = summary.disagreements.iter().map(|found| format!("{}:{}", found.path, found.line)).chain(team_open);
-    row("Open", &open.map(|place| format!("disagreement at {place}; run `git mem resolve`")).collect::<Vec<_>>());
+        .map(|found| format!("{}:{}", found.path, found.line))
+        .chain(team_open);
+    row(
+        "Open",
+        &open
+            .map(|place| format!("disagreement at {place}; run `git mem resolve`"))
+            .collect::<Vec<_>>(),
+    );
     if let Some(team) = &summary.team {
-        row("Team", &[format!("{} ({}), last sync {}", place(team), count(team.entries, "entry"), team.synced)]);
+        row(
+            "Team",
+            &[format!(
+                "{} ({}), last sync {}",
+                place(team),
+                count(team.entries, "entry"),
+                team.synced
+            )],
+        );
         row("Failed", &failure(team));
         row(
             "Unshared",
@@ -204,7 +272,13 @@ fn print_one(cx: &Context, summary: &Summary) {
             &team
                 .proposals
                 .iter()
-                .map(|open| format!("{}: {}", open.files.join(", "), open.url.as_ref().unwrap_or(&open.branch)))
+                .map(|open| {
+                    format!(
+                        "{}: {}",
+                        open.files.join(", "),
+                        open.url.as_ref().unwrap_or(&open.branch)
+                    )
+                })
                 .collect::<Vec<_>>(),
         );
     }
@@ -214,13 +288,19 @@ fn print_one(cx: &Context, summary: &Summary) {
 fn print_table(cx: &Context, summaries: &[Summary]) {
     let row = |summary: &Summary| {
         let left = |used: usize, most: usize| 100 - (used * 100).div_ceil(most.max(1)) as i64;
-        let headroom = left(summary.index.lines, summary.caps.lines).min(left(summary.index.size, summary.caps.size));
+        let headroom = left(summary.index.lines, summary.caps.lines)
+            .min(left(summary.index.size, summary.caps.size));
         let troubles = [
             (summary.failure.is_some(), "failed"),
             (!summary.held.is_empty(), "held back"),
             (!summary.disagreements.is_empty(), "disagreement"),
         ];
-        let note = troubles.iter().filter(|(is_so, _)| *is_so).map(|(_, word)| *word).collect::<Vec<_>>().join(", ");
+        let note = troubles
+            .iter()
+            .filter(|(is_so, _)| *is_so)
+            .map(|(_, word)| *word)
+            .collect::<Vec<_>>()
+            .join(", ");
         vec![
             summary.project.clone(),
             summary.entries.to_string(),
@@ -230,7 +310,13 @@ fn print_table(cx: &Context, summaries: &[Summary]) {
             Style::Red.on(note),
         ]
     };
-    let head =
-        ["Project", "Entries", "Headroom", "Unsent", "Last sync", ""].map(|title| Style::Bold.on(title)).to_vec();
-    render::table(&cx.out, &std::iter::once(head).chain(summaries.iter().map(row)).collect::<Vec<_>>());
+    let head = ["Project", "Entries", "Headroom", "Unsent", "Last sync", ""]
+        .map(|title| Style::Bold.on(title))
+        .to_vec();
+    render::table(
+        &cx.out,
+        &std::iter::once(head)
+            .chain(summaries.iter().map(row))
+            .collect::<Vec<_>>(),
+    );
 }

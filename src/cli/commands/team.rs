@@ -25,7 +25,9 @@ enum Action {
         no_check: bool,
     },
     /// Follow the team branch; this never pushes to it
-    #[command(after_help = "Examples:\n  git mem team join\n  git mem team join --remote upstream --fork origin")]
+    #[command(
+        after_help = "Examples:\n  git mem team join\n  git mem team join --remote upstream --fork origin"
+    )]
     Join {
         #[command(flatten)]
         place: Place,
@@ -53,10 +55,21 @@ impl Place {
     fn resolve(&self, cx: &Context, settings: &Settings) -> Result<(String, Option<String>)> {
         bind::require_branch_name(&self.branch)?;
         let has_branch = |address: String| {
-            defaults::branches_of(&cx.machine, &address, settings, false).is_ok_and(|all| all.contains(&self.branch))
+            defaults::branches_of(&cx.machine, &address, settings, false)
+                .is_ok_and(|all| all.contains(&self.branch))
         };
-        let usual = || if settings.remote_url("upstream").is_some_and(has_branch) { "upstream" } else { "origin" };
-        bind::resolve_remote(settings, self.remote.as_deref().unwrap_or_else(usual), &cx.cwd)
+        let usual = || {
+            if settings.remote_url("upstream").is_some_and(has_branch) {
+                "upstream"
+            } else {
+                "origin"
+            }
+        };
+        bind::resolve_remote(
+            settings,
+            self.remote.as_deref().unwrap_or_else(usual),
+            &cx.cwd,
+        )
     }
 
     fn join(
@@ -66,21 +79,31 @@ impl Place {
         (address, name): (String, Option<String>),
         fork: Option<&str>,
     ) -> Result<Exit> {
-        let usual_fork = settings.remote_url("origin").filter(|_| name.as_deref() == Some("upstream"));
+        let usual_fork = settings
+            .remote_url("origin")
+            .filter(|_| name.as_deref() == Some("upstream"));
         let fork = fork
             .map(|fork| bind::resolve_remote(settings, fork, &cx.cwd))
             .transpose()?
             .map(|(address, _)| address)
             .or(usual_fork);
         let personal = cx.binding_or_local()?;
-        let report = membership::join(&cx.machine, &personal, &address, &self.branch, name.is_none(), fork)?;
+        let report = membership::join(
+            &cx.machine,
+            &personal,
+            &address,
+            &self.branch,
+            name.is_none(),
+            fork,
+        )?;
         cx.out.say(format!(
             "Following {} on {}. It appears as {TEAM_FOLDER}/; propose a note with `git mem share`.",
             self.branch,
             url::redact(&address)
         ));
         if personal.remote.is_some() {
-            cx.out.say("Your other machines follow after the next `git mem sync`.");
+            cx.out
+                .say("Your other machines follow after the next `git mem sync`.");
         }
         Ok(render::reports(&cx.out, &[report], false))
     }
@@ -92,8 +115,8 @@ impl Team {
         match self.action {
             Action::Init { place, no_check } => {
                 let target = place.resolve(cx, &settings)?;
-                let with_check =
-                    !no_check && cx.confirm("Add a pull-request check that runs `git mem check`?", true)?;
+                let with_check = !no_check
+                    && cx.confirm("Add a pull-request check that runs `git mem check`?", true)?;
                 match membership::create(&cx.machine, &cx.binding_or_local()?, &target.0, &place.branch, with_check)? {
                     true => cx.out.say(format!(
                         "Created {}. Protect it on the forge, so that it changes only by pull request.",
@@ -103,14 +126,24 @@ impl Team {
                 }
                 place.join(cx, &settings, target, None)
             }
-            Action::Join { place, fork } => place.join(cx, &settings, place.resolve(cx, &settings)?, fork.as_deref()),
+            Action::Join { place, fork } => place.join(
+                cx,
+                &settings,
+                place.resolve(cx, &settings)?,
+                fork.as_deref(),
+            ),
             Action::Leave => {
-                let (personal, team) =
-                    cx.team().map_err(|_| Error::usage("this project follows no team", "there is nothing to leave"))?;
+                let (personal, team) = cx.team().map_err(|_| {
+                    Error::usage("this project follows no team", "there is nothing to leave")
+                })?;
                 let kept = membership::leave(&cx.machine, &personal, &team)?;
                 cx.out.json(&serde_json::json!({ "kept": kept }));
                 cx.out.say("No longer following the team.");
-                kept.iter().for_each(|path| cx.out.say(format!("{TEAM_FOLDER}/{path} was edited here, so it stays.")));
+                kept.iter().for_each(|path| {
+                    cx.out.say(format!(
+                        "{TEAM_FOLDER}/{path} was edited here, so it stays."
+                    ))
+                });
                 Ok(Exit::Done)
             }
         }

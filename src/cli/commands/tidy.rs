@@ -44,7 +44,11 @@ impl Tidy {
             // The command may send what it reads to a model, so it gets only what may leave this machine.
             return run_command(cx, &binding, command, &session.publishable()?, &policy);
         }
-        let checkout = if cx.cwd.starts_with(&binding.dir) { &binding.root } else { checkout_of(&cx.cwd) };
+        let checkout = if cx.cwd.starts_with(&binding.dir) {
+            &binding.root
+        } else {
+            checkout_of(&cx.cwd)
+        };
         let last_changed = history::events(&session, false)?
             .into_iter()
             .rev()
@@ -53,21 +57,37 @@ impl Tidy {
         let suggestions = tidy::suggest(
             &memory.files,
             &policy,
-            &Surroundings { checkout, tracked: Project::files(checkout), last_changed, now: cx.machine.time },
+            &Surroundings {
+                checkout,
+                tracked: Project::files(checkout),
+                last_changed,
+                now: cx.machine.time,
+            },
         );
         let findings = check::check(&memory.files, &policy);
-        if cx.out.json(&serde_json::json!({ "suggestions": suggestions, "findings": findings })) {
+        if cx
+            .out
+            .json(&serde_json::json!({ "suggestions": suggestions, "findings": findings }))
+        {
             return Ok(Exit::Done);
         }
         render::findings(&cx.out, &findings);
-        let steps = if cx.can_ask() { ask(cx, &memory, &suggestions, &findings)? } else { Vec::new() };
-        suggestions.iter().filter(|_| !cx.can_ask()).for_each(|suggestion| cx.out.print(suggestion.text()));
+        let steps = if cx.can_ask() {
+            ask(cx, &memory, &suggestions, &findings)?
+        } else {
+            Vec::new()
+        };
+        suggestions
+            .iter()
+            .filter(|_| !cx.can_ask())
+            .for_each(|suggestion| cx.out.print(suggestion.text()));
         if steps.is_empty() {
-            cx.out.say(if suggestions.is_empty() && findings.is_empty() {
-                "Nothing to tidy."
-            } else {
-                "Nothing was changed."
-            });
+            cx.out
+                .say(if suggestions.is_empty() && findings.is_empty() {
+                    "Nothing to tidy."
+                } else {
+                    "Nothing was changed."
+                });
             return Ok(Exit::Done);
         }
         let stamp = cx.machine.stamp();
@@ -91,7 +111,11 @@ impl Tidy {
                 }
                 .apply(memory),
             };
-            Ok(steps.iter().flat_map(&mut take).chain([UNDO.to_owned()]).collect())
+            Ok(steps
+                .iter()
+                .flat_map(&mut take)
+                .chain([UNDO.to_owned()])
+                .collect())
         })?;
         Ok(Exit::Done)
     }
@@ -108,14 +132,21 @@ fn ask<'a>(
         cx.out.print(format!(
             "  {}: {}",
             Style::Dim.on(path),
-            shorten(&crate::memory::text::squeeze(Frontmatter::split(&memory.files[path].lossy()).1), 300)
+            shorten(
+                &crate::memory::text::squeeze(Frontmatter::split(&memory.files[path].lossy()).1),
+                300
+            )
         ))
     };
     let (mut steps, mut gone) = (Vec::new(), Vec::new());
     for suggestion in suggestions {
         let (path, other) = (
             suggestion.path(),
-            if let Suggestion::NearDuplicate { other, .. } = suggestion { Some(other.as_str()) } else { None },
+            if let Suggestion::NearDuplicate { other, .. } = suggestion {
+                Some(other.as_str())
+            } else {
+                None
+            },
         );
         if gone.contains(&path) || other.is_some_and(|other| gone.contains(&other)) {
             continue;
@@ -135,22 +166,42 @@ fn ask<'a>(
         gone.push(path);
         steps.push(step);
     }
-    let can_fix = findings
-        .iter()
-        .any(|finding| matches!(finding.rule, Rule::DeadPointer | Rule::RepeatedPointer | Rule::OverCap));
-    steps.extend((can_fix && prompt::yes_or_no("Heal the index, as `check --fix` does?", true)?).then_some(Step::Fix));
+    let can_fix = findings.iter().any(|finding| {
+        matches!(
+            finding.rule,
+            Rule::DeadPointer | Rule::RepeatedPointer | Rule::OverCap
+        )
+    });
+    steps.extend(
+        (can_fix && prompt::yes_or_no("Heal the index, as `check --fix` does?", true)?)
+            .then_some(Step::Fix),
+    );
     Ok(steps)
 }
 
-fn run_command(cx: &Context, binding: &Binding, command: &str, base: &Memory, policy: &Policy) -> Result<Exit> {
+fn run_command(
+    cx: &Context,
+    binding: &Binding,
+    command: &str,
+    base: &Memory,
+    policy: &Policy,
+) -> Result<Exit> {
     let files = rewrite::run_on_copy(command, &base.files)?;
     let result = rewrite::with_removals_archived(base, &files, &policy.index, &cx.machine.stamp());
     let known = check::check(&base.files, policy);
     let mut findings = check::check(&files, policy);
     findings.retain(|new| {
-        !known.iter().any(|old| (old.rule, &old.path, &old.message) == (new.rule, &new.path, &new.message))
+        !known
+            .iter()
+            .any(|old| (old.rule, &old.path, &old.message) == (new.rule, &new.path, &new.message))
     });
-    let diffs = diff::between(base, &Memory { files, meta: base.meta.clone() });
+    let diffs = diff::between(
+        base,
+        &Memory {
+            files,
+            meta: base.meta.clone(),
+        },
+    );
     if !cx.out.wants_json {
         render::diffs(&cx.out, &diffs);
         render::findings(&cx.out, &findings);
@@ -158,19 +209,34 @@ fn run_command(cx: &Context, binding: &Binding, command: &str, base: &Memory, po
     let is_emptied = !base.files.is_empty()
         && (result.files.is_empty()
             || base.files.contains_key(&policy.index) && !result.files.contains_key(&policy.index));
-    if let Some(pin) = policy.pins.iter().find(|pin| base.files.contains_key(*pin) && !result.files.contains_key(*pin))
+    if let Some(pin) = policy
+        .pins
+        .iter()
+        .find(|pin| base.files.contains_key(*pin) && !result.files.contains_key(*pin))
     {
         return Err(Error::refused(
             format!("the result lacks {pin}, which is pinned; nothing was changed"),
             "unpin it, or have the command keep it",
         ));
     }
-    if is_emptied || findings.iter().any(|finding| finding.severity == Severity::Error) {
-        let problem = if is_emptied { "the result has no index" } else { "the result fails the check" };
-        return Err(Error::refused(format!("{problem}; nothing was changed"), "correct the command, and run it again"));
+    if is_emptied
+        || findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
+    {
+        let problem = if is_emptied {
+            "the result has no index"
+        } else {
+            "the result fails the check"
+        };
+        return Err(Error::refused(
+            format!("{problem}; nothing was changed"),
+            "correct the command, and run it again",
+        ));
     }
     if diffs.is_empty() || !cx.confirm("Merge this into the memory?", false)? {
-        cx.out.json(&serde_json::json!({ "changes": diffs, "findings": findings }));
+        cx.out
+            .json(&serde_json::json!({ "changes": diffs, "findings": findings }));
         cx.out.say(if diffs.is_empty() || cx.can_ask() {
             "Nothing was changed."
         } else {
@@ -180,7 +246,9 @@ fn run_command(cx: &Context, binding: &Binding, command: &str, base: &Memory, po
     }
     cx.edit(binding, "Tidy", |memory, _, policy| {
         *memory = merge_memory(base, memory, &result, &policy.index, &cx.machine.stamp());
-        Ok(vec![format!("Merged it in, and archived what it removed. {UNDO}")])
+        Ok(vec![format!(
+            "Merged it in, and archived what it removed. {UNDO}"
+        )])
     })?;
     Ok(Exit::Done)
 }

@@ -18,11 +18,16 @@ impl Undo {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         cx.edit(&cx.binding()?, "Undo", |memory, session, _| {
             let named = |given: &String| {
-                history::revision(session, given, true)?
-                    .ok_or_else(|| Error::usage("there is no commit that early", "see `git mem log`"))
+                history::revision(session, given, true)?.ok_or_else(|| {
+                    Error::usage("there is no commit that early", "see `git mem log`")
+                })
             };
             let before = memory.clone();
-            restore::undo(session, memory, self.commit.as_ref().map(named).transpose()?)?;
+            restore::undo(
+                session,
+                memory,
+                self.commit.as_ref().map(named).transpose()?,
+            )?;
             let head = if *memory == before {
                 "Nothing was taken back: it is undone already, or was edited since."
             } else {

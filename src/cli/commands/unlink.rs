@@ -17,7 +17,11 @@ impl Unlink {
         let (machine, mut bindings) = (&cx.machine, cx.bindings()?);
         if bindings.is_empty() {
             // A project that was unlinked earlier is still in the store.
-            bindings.push(self.purge.then(|| cx.binding_or_proposed()).ok_or(Error::Unbound)??);
+            bindings.push(
+                self.purge
+                    .then(|| cx.binding_or_proposed())
+                    .ok_or(Error::Unbound)??,
+            );
         }
         if self.purge
             && !cx.confirm(
@@ -28,20 +32,31 @@ impl Unlink {
             return Err(Error::Cancelled);
         }
         Config::update(machine, |config| {
-            config.bindings.retain(|binding| !bindings.iter().any(|gone| gone.key == binding.key));
+            config
+                .bindings
+                .retain(|binding| !bindings.iter().any(|gone| gone.key == binding.key));
             for binding in &bindings {
                 config.unlinked.retain(|old| old.dir != binding.dir);
-                config
-                    .unlinked
-                    .push(crate::config::Unlinked { dir: binding.dir.clone(), private: binding.private.clone() });
+                config.unlinked.push(crate::config::Unlinked {
+                    dir: binding.dir.clone(),
+                    private: binding.private.clone(),
+                });
             }
             Ok(())
         })?;
         for binding in &bindings {
             if self.purge {
-                [binding.key.clone(), binding.team_key()].iter().try_for_each(|key| rewrite::forget(machine, key))?;
+                [binding.key.clone(), binding.team_key()]
+                    .iter()
+                    .try_for_each(|key| rewrite::forget(machine, key))?;
                 sync::discard_staged(machine, binding)?;
-                sync::discard_staged(machine, &crate::config::Binding { key: binding.team_key(), ..binding.clone() })?;
+                sync::discard_staged(
+                    machine,
+                    &crate::config::Binding {
+                        key: binding.team_key(),
+                        ..binding.clone()
+                    },
+                )?;
             } else if binding.remote.is_some() {
                 sync::update_state(machine, &binding.key, |state, _| {
                     let _: () = state.forget_branch();
@@ -49,7 +64,10 @@ impl Unlink {
                 })?;
             }
             crate::unattended::notices::forget(machine, &binding.key);
-            cx.out.say(format!("Unlinked {}. Its files and its remote are as they were.", machine.show(&binding.dir)));
+            cx.out.say(format!(
+                "Unlinked {}. Its files and its remote are as they were.",
+                machine.show(&binding.dir)
+            ));
         }
         if self.purge {
             rewrite::drop_unreachable(machine)?;

@@ -28,46 +28,71 @@ pub struct Watch {
 
 /// File times are polled, since change events do not cross container mounts and end when the folder is replaced.
 fn times(bindings: &[Binding]) -> Vec<Option<u64>> {
-    bindings.iter().map(|binding| directory::times(binding).ok()).collect()
+    bindings
+        .iter()
+        .map(|binding| directory::times(binding).ok())
+        .collect()
 }
 
 impl Watch {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let keys: Vec<String> = if self.all { Vec::new() } else { vec![cx.binding_or_local()?.key] };
+        let keys: Vec<String> = if self.all {
+            Vec::new()
+        } else {
+            vec![cx.binding_or_local()?.key]
+        };
         let (stop, stopped) = mpsc::channel();
         let _ = ctrlc::set_handler(move || _ = stop.send(()));
-        let [interval, settle] = [self.interval, self.settle].map(|seconds| Duration::from_secs(seconds.into()));
+        let [interval, settle] =
+            [self.interval, self.settle].map(|seconds| Duration::from_secs(seconds.into()));
         let (mut backoff, mut is_stopping) = (Duration::ZERO, false);
         loop {
-            let machine = Machine { time: jiff::Timestamp::now(), ..cx.machine.clone() };
+            let machine = Machine {
+                time: jiff::Timestamp::now(),
+                ..cx.machine.clone()
+            };
             let mut bindings = Config::load(&machine)?.bindings;
             bindings.retain(|binding| self.all || keys.contains(&binding.key));
-            let mut reports = unattended::sync_quietly(&machine, &bindings, Reach::SendAndReceive, true);
+            let mut reports =
+                unattended::sync_quietly(&machine, &bindings, Reach::SendAndReceive, true);
             let has_failed = reports.iter().any(|report| report.error.is_some());
             backoff = if has_failed {
                 (backoff * 2).clamp(settle.max(Duration::from_secs(1)), LONGEST_BACKOFF)
             } else {
                 Duration::ZERO
             };
-            reports
-                .retain(|report| report.commit.is_some() || !report.received.is_empty() || report.exit() != Exit::Done);
+            reports.retain(|report| {
+                report.commit.is_some()
+                    || !report.received.is_empty()
+                    || report.exit() != Exit::Done
+            });
             if !reports.is_empty() {
                 render::reports(&cx.out, &reports, false);
-                cx.pack_if_needed().map(|mut packing| std::thread::spawn(move || packing.wait()));
+                cx.pack_if_needed()
+                    .map(|mut packing| std::thread::spawn(move || packing.wait()));
             }
-            let has_changes = || bindings.iter().any(|binding| crate::sync::may_have_changes(&machine, binding));
+            let has_changes = || {
+                bindings
+                    .iter()
+                    .any(|binding| crate::sync::may_have_changes(&machine, binding))
+            };
             let (synced, mut seen) = (Instant::now(), times(&bindings));
             let mut written = (!has_failed && has_changes()).then(Instant::now);
             let is_due = |written: Option<Instant>| match has_failed {
                 true => synced.elapsed() >= backoff,
-                false => synced.elapsed() >= interval || written.is_some_and(|written| written.elapsed() >= settle),
+                false => {
+                    synced.elapsed() >= interval
+                        || written.is_some_and(|written| written.elapsed() >= settle)
+                }
             };
             if is_stopping {
                 return Ok(Exit::Done);
             }
             loop {
                 is_stopping = stopped
-                    .recv_timeout((settle / 2).clamp(Duration::from_millis(200), Duration::from_secs(1)))
+                    .recv_timeout(
+                        (settle / 2).clamp(Duration::from_millis(200), Duration::from_secs(1)),
+                    )
                     .is_ok();
                 let now = times(&bindings);
                 if now != seen {

@@ -44,7 +44,11 @@ impl Ledger {
 
     /// Writes in place or by rename, as shells and the client do.
     fn write(&mut self, rng: &mut Rng, path: &Path, text: String) {
-        let draft = if rng.bool() { path.with_file_name(".draft") } else { path.to_owned() };
+        let draft = if rng.bool() {
+            path.with_file_name(".draft")
+        } else {
+            path.to_owned()
+        };
         fs::write(&draft, text).unwrap();
         fs::rename(draft, path).unwrap();
     }
@@ -61,27 +65,42 @@ impl Ledger {
         topics.sort();
         let name = rng.choice(topics).unwrap_or_default();
         let (path, text) = (dir.join(&name), read(&dir.join(&name)));
-        let without =
-            |text: &str, part: &str| text.split_inclusive('\n').filter(|line| !line.contains(part)).collect::<String>();
+        let without = |text: &str, part: &str| {
+            text.split_inclusive('\n')
+                .filter(|line| !line.contains(part))
+                .collect::<String>()
+        };
         let action = if name.is_empty() { 0 } else { rng.u8(..14) };
-        self.log.push(format!("{machine}: action {action} on {name}, next fact {}", self.next + 1));
+        self.log.push(format!(
+            "{machine}: action {action} on {name}, next fact {}",
+            self.next + 1
+        ));
         if (4..11).contains(&action) {
             self.edits.push((entry_of(&name), machine));
         }
         match action {
             0..4 => {
-                let (name, body) = (format!("entry{}.md", self.next), [self.fact(), self.fact()].join("\n\n"));
+                let (name, body) = (
+                    format!("entry{}.md", self.next),
+                    [self.fact(), self.fact()].join("\n\n"),
+                );
                 let stamp = format!("{}-01-01T00:00:00Z", 2000 + rng.u32(..50));
                 self.write(
                     rng,
                     &dir.join(&name),
-                    format!("---\nmetadata:\n  type: project\n  modified: {stamp}\n---\n\n{body}\n"),
+                    format!(
+                        "---\nmetadata:\n  type: project\n  modified: {stamp}\n---\n\n{body}\n"
+                    ),
                 );
                 let line = format!("- [Note]({name}) — {}\n", self.fact());
                 self.write(
                     rng,
                     &index_path,
-                    if index.is_empty() { format!("# Memory\n\n{line}") } else { index + &line },
+                    if index.is_empty() {
+                        format!("# Memory\n\n{line}")
+                    } else {
+                        index + &line
+                    },
                 );
             }
             4 | 5 => {
@@ -90,8 +109,8 @@ impl Ledger {
             }
             6 => {
                 let hook = format!("({name}) — {} ", self.fact());
-                let Some(edited) =
-                    Some(index.replace(&format!("({name}) — "), &hook)).filter(|edited| *edited != index)
+                let Some(edited) = Some(index.replace(&format!("({name}) — "), &hook))
+                    .filter(|edited| *edited != index)
                 else {
                     self.written.remove(&format!("fact{}", self.next));
                     return;
@@ -100,14 +119,22 @@ impl Ledger {
             }
             7 if tokens(&text).len() > 2 => {
                 let token = tokens(&text).pop().unwrap();
-                self.write(rng, &path, without(&text, &format!("{token}.")).trim_end().to_owned() + "\n");
+                self.write(
+                    rng,
+                    &path,
+                    without(&text, &format!("{token}.")).trim_end().to_owned() + "\n",
+                );
                 self.deleted_with.insert(token.clone(), entry_of(&name));
                 self.deleted.insert(token);
             }
             8 => {
                 let new = format!("{}-{}.md", entry_of(&name), self.tick);
                 fs::rename(&path, dir.join(&new)).unwrap();
-                self.write(rng, &index_path, index.replace(&format!("({name})"), &format!("({new})")));
+                self.write(
+                    rng,
+                    &index_path,
+                    index.replace(&format!("({name})"), &format!("({new})")),
+                );
             }
             9 => {
                 let fact = self.fact();
@@ -116,20 +143,29 @@ impl Ledger {
             }
             10 => {
                 // A rewrite: other bullets, and the pointers in another order.
-                let mut lines: Vec<String> = index.lines().map(|line| line.replacen("- [", "* [", 1) + "\n").collect();
-                let pointers = lines.iter().take_while(|line| !line.starts_with('*')).count();
+                let mut lines: Vec<String> = index
+                    .lines()
+                    .map(|line| line.replacen("- [", "* [", 1) + "\n")
+                    .collect();
+                let pointers = lines
+                    .iter()
+                    .take_while(|line| !line.starts_with('*'))
+                    .count();
                 rng.shuffle(&mut lines[pointers..]);
                 self.edits.pop();
                 self.write(rng, &index_path, lines.concat());
             }
             11 | 12 => {
                 let rest = without(&index, &format!("({name})"));
-                let lines = tokens(&index).into_iter().filter(|token| !tokens(&rest).contains(token));
+                let lines = tokens(&index)
+                    .into_iter()
+                    .filter(|token| !tokens(&rest).contains(token));
                 for token in tokens(&text).into_iter().chain(lines) {
                     self.deleted_with.insert(token.clone(), entry_of(&name));
                     self.deleted.insert(token);
                 }
-                self.edits.push((format!("deleted {}", entry_of(&name)), machine));
+                self.edits
+                    .push((format!("deleted {}", entry_of(&name)), machine));
                 fs::remove_file(&path).unwrap();
                 self.write(rng, &index_path, rest);
             }
@@ -139,9 +175,17 @@ impl Ledger {
 
     /// Whether one machine deleted a fact's whole entry and another edited it, which brings back all of its version.
     pub fn may_return(&self, token: &str) -> bool {
-        let Some(entry) = self.deleted_with.get(token) else { return false };
-        let deleters: Vec<usize> =
-            self.edits.iter().filter(|edit| edit.0 == format!("deleted {entry}")).map(|edit| edit.1).collect();
-        self.edits.iter().any(|(edited, machine)| edited == entry && deleters.iter().any(|deleter| deleter != machine))
+        let Some(entry) = self.deleted_with.get(token) else {
+            return false;
+        };
+        let deleters: Vec<usize> = self
+            .edits
+            .iter()
+            .filter(|edit| edit.0 == format!("deleted {entry}"))
+            .map(|edit| edit.1)
+            .collect();
+        self.edits.iter().any(|(edited, machine)| {
+            edited == entry && deleters.iter().any(|deleter| deleter != machine)
+        })
     }
 }

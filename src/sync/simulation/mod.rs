@@ -43,7 +43,11 @@ struct Fleet {
 fn machine(root: &Path, n: usize, rng: &mut Rng) -> (Machine, Binding) {
     let home = root.join(format!("m{n}"));
     let time = jiff::Timestamp::from_second(rng.i64(1_000_000_000..2_500_000_000)).unwrap();
-    let (config_dir, data_dir, claude) = (home.join("config"), home.join("data"), Claude::new(&home, None, None));
+    let (config_dir, data_dir, claude) = (
+        home.join("config"),
+        home.join("data"),
+        Claude::new(&home, None, None),
+    );
     let binding = Binding {
         key: "k".into(),
         dir: home.join("memory"),
@@ -52,16 +56,30 @@ fn machine(root: &Path, n: usize, rng: &mut Rng) -> (Machine, Binding) {
         remote: Some("remote".into()),
         ..Binding::default()
     };
-    (Machine { name: format!("m{n}"), home, config_dir, data_dir, claude, time }, binding)
+    (
+        Machine {
+            name: format!("m{n}"),
+            home,
+            config_dir,
+            data_dir,
+            claude,
+            time,
+        },
+        binding,
+    )
 }
 
 impl Fleet {
     fn new(seed: u64, bug: Bug) -> Fleet {
         // A file system in memory makes the many flushes free.
-        let root = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
+        let root = tempfile::tempdir_in("/dev/shm")
+            .or_else(|_| tempfile::tempdir())
+            .unwrap();
         let mut rng = Rng::with_seed(seed);
         Store::create(&root.path().join("remote")).unwrap();
-        let machines = (0..rng.usize(3..=5)).map(|n| machine(root.path(), n, &mut rng)).collect();
+        let machines = (0..rng.usize(3..=5))
+            .map(|n| machine(root.path(), n, &mut rng))
+            .collect();
         Fleet {
             remote: Store::open(&root.path().join("remote")).unwrap(),
             _root: root,
@@ -82,11 +100,19 @@ impl Fleet {
     ) -> Option<Report> {
         self.machines[n].0.time += jiff::SignedDuration::from_secs(self.rng.i64(1..200));
         let (machine, binding) = &self.machines[n];
-        let (ledger, dir, mut rng, mut count) = (Rc::clone(&self.ledger), binding.dir.clone(), self.rng.fork(), 0);
+        let (ledger, dir, mut rng, mut count) = (
+            Rc::clone(&self.ledger),
+            binding.dir.clone(),
+            self.rng.fork(),
+            0,
+        );
         let hook = move |name| {
             count += 1;
             if count == write_at {
-                ledger.borrow_mut().log.push(format!("{n}: written to {name}"));
+                ledger
+                    .borrow_mut()
+                    .log
+                    .push(format!("{n}: written to {name}"));
                 ledger.borrow_mut().act(&mut rng, n, &dir);
             }
             if count == crash_at {
@@ -94,12 +120,26 @@ impl Fleet {
                 faults::crash();
             }
         };
-        self.ledger.borrow_mut().log.push(format!("{n}: sync, line {}", line as u8));
-        let remote = Remote { repository: &self.remote, store: machine.store_path(), line };
+        self.ledger
+            .borrow_mut()
+            .log
+            .push(format!("{n}: sync, line {}", line as u8));
+        let remote = Remote {
+            repository: &self.remote,
+            store: machine.store_path(),
+            line,
+        };
         let report = faults::with_hook(Box::new(hook), || {
             let _lock = super::enter_store(machine).unwrap();
-            let mut session =
-                Session::open(machine, binding, Options { allow_deletes: true, ..Options::default() }).unwrap();
+            let mut session = Session::open(
+                machine,
+                binding,
+                Options {
+                    allow_deletes: true,
+                    ..Options::default()
+                },
+            )
+            .unwrap();
             session
                 .edit("Edit", |memory, _| {
                     edit(memory);
@@ -111,7 +151,10 @@ impl Fleet {
         });
         if let Some(report) = &report {
             let names = |changes: &[crate::merge::changes::Change]| {
-                changes.iter().map(|change| format!("{} {}", change.action, change.path)).collect::<Vec<_>>()
+                changes
+                    .iter()
+                    .map(|change| format!("{} {}", change.action, change.path))
+                    .collect::<Vec<_>>()
             };
             let line = format!(
                 "{n}: received {:?}, sent {:?}, unsent {:?}, merged {:?}",
@@ -123,7 +166,10 @@ impl Fleet {
             self.ledger.borrow_mut().log.push(line);
         }
         if report.is_none() && self.bug != Bug::None {
-            let (mut state, lock) = (State::load(machine, "k").unwrap(), super::enter_store(machine).unwrap());
+            let (mut state, lock) = (
+                State::load(machine, "k").unwrap(),
+                super::enter_store(machine).unwrap(),
+            );
             match self.bug {
                 Bug::BaseMovesEarly => (state.seen, state.swaps) = (None, Vec::new()),
                 _ => state.unconfirmed.clear(),
@@ -135,31 +181,71 @@ impl Fleet {
 
     fn plain_sync(&mut self, n: usize) -> Result<Report, String> {
         let report = self.sync(n, Line::Up, [0, 0], &|_| {}).unwrap();
-        report.error.as_ref().map_or(Ok(()), |error| Err(error.to_string())).map(|()| report)
+        report
+            .error
+            .as_ref()
+            .map_or(Ok(()), |error| Err(error.to_string()))
+            .map(|()| report)
     }
 
     fn run(&mut self) -> Result<(), String> {
-        self.sync(0, Line::Up, [0, 0], &|memory| Policy { max_lines: 12, ..Policy::default() }.write(&mut memory.meta));
+        self.sync(0, Line::Up, [0, 0], &|memory| {
+            Policy {
+                max_lines: 12,
+                ..Policy::default()
+            }
+            .write(&mut memory.meta)
+        });
         for _ in 0..STEPS {
             let n = self.rng.usize(..self.machines.len());
             for _ in 0..self.rng.usize(..3) {
-                self.ledger.borrow_mut().act(&mut self.rng, n, &self.machines[n].1.dir);
+                self.ledger
+                    .borrow_mut()
+                    .act(&mut self.rng, n, &self.machines[n].1.dir);
             }
-            let line =
-                *self.rng.choice(&[Line::Up, Line::Up, Line::Up, Line::Up, Line::Down, Line::DropsAnswer]).unwrap();
-            let faults = [0, 0].map(|_| if self.rng.u8(..3) == 0 { self.rng.usize(1..24) } else { 0 });
-            let (stamp, pick, evicts) = (self.machines[n].0.stamp(), self.rng.usize(..1000), self.rng.u8(..12) == 0);
+            let line = *self
+                .rng
+                .choice(&[
+                    Line::Up,
+                    Line::Up,
+                    Line::Up,
+                    Line::Up,
+                    Line::Down,
+                    Line::DropsAnswer,
+                ])
+                .unwrap();
+            let faults = [0, 0].map(|_| {
+                if self.rng.u8(..3) == 0 {
+                    self.rng.usize(1..24)
+                } else {
+                    0
+                }
+            });
+            let (stamp, pick, evicts) = (
+                self.machines[n].0.stamp(),
+                self.rng.usize(..1000),
+                self.rng.u8(..12) == 0,
+            );
             let evict = |memory: &mut Memory| {
-                let topics: Vec<String> =
-                    memory.files.keys().filter(|path| evicts && path.starts_with("entry")).cloned().collect();
+                let topics: Vec<String> = memory
+                    .files
+                    .keys()
+                    .filter(|path| evicts && path.starts_with("entry"))
+                    .cloned()
+                    .collect();
                 topics
                     .get(pick % topics.len().max(1))
                     .iter()
-                    .for_each(|path| archive::take_entry(memory, "MEMORY.md", path, "by hand", &stamp));
+                    .for_each(|path| {
+                        archive::take_entry(memory, "MEMORY.md", path, "by hand", &stamp)
+                    });
             };
             self.sync(n, line, faults, &evict);
         }
-        for n in (0..self.machines.len()).cycle().take(2 * self.machines.len()) {
+        for n in (0..self.machines.len())
+            .cycle()
+            .take(2 * self.machines.len())
+        {
             self.plain_sync(n)?;
         }
         self.judge()
@@ -174,20 +260,39 @@ impl Fleet {
             }
             let (machine, binding) = &self.machines[n];
             let tip = State::load(machine, "k").unwrap().local.unwrap();
-            let meta =
-                Memory::split(Store::open(&machine.store_path()).unwrap().read_tree(tip).unwrap(), |_| true).meta;
-            memories.push(Memory { files: super::directory::Listing::read(binding).unwrap().files, meta });
+            let meta = Memory::split(
+                Store::open(&machine.store_path())
+                    .unwrap()
+                    .read_tree(tip)
+                    .unwrap(),
+                |_| true,
+            )
+            .meta;
+            memories.push(Memory {
+                files: super::directory::Listing::read(binding).unwrap().files,
+                meta,
+            });
         }
         if memories.iter().any(|memory| *memory != memories[0]) {
             return Err("the machines differ".into());
         }
-        let text_of =
-            |tree: &crate::memory::Tree| tree.values().map(|blob| blob.lossy().into_owned()).collect::<String>();
-        let (live, archived) = (tokens(&text_of(&memories[0].files)), tokens(&text_of(&memories[0].meta)));
+        let text_of = |tree: &crate::memory::Tree| {
+            tree.values()
+                .map(|blob| blob.lossy().into_owned())
+                .collect::<String>()
+        };
+        let (live, archived) = (
+            tokens(&text_of(&memories[0].files)),
+            tokens(&text_of(&memories[0].meta)),
+        );
         let ledger = self.ledger.borrow();
         let count = |token: &String| live.iter().filter(|found| *found == token).count();
         let fault = |what: &str, tokens: BTreeSet<&String>| {
-            if tokens.is_empty() { Ok(()) } else { Err(format!("{what}: {tokens:?}\n{:#?}", memories[0])) }
+            if tokens.is_empty() {
+                Ok(())
+            } else {
+                Err(format!("{what}: {tokens:?}\n{:#?}", memories[0]))
+            }
         };
         fault(
             "lost",
@@ -199,30 +304,49 @@ impl Fleet {
         )?;
         fault(
             "revived",
-            ledger.deleted.iter().filter(|token| count(token) > 0 && !ledger.may_return(token)).collect(),
+            ledger
+                .deleted
+                .iter()
+                .filter(|token| count(token) > 0 && !ledger.may_return(token))
+                .collect(),
         )?;
-        fault("doubled", ledger.written.iter().filter(|token| count(token) > 1).collect())
+        fault(
+            "doubled",
+            ledger
+                .written
+                .iter()
+                .filter(|token| count(token) > 1)
+                .collect(),
+        )
     }
 }
 
 fn failure(seed: u64, bug: Bug) -> Option<String> {
     let mut fleet = Fleet::new(seed, bug);
     let fault = fleet.run().err()?;
-    Some(format!("seed {seed}: {fault}\n{}", fleet.ledger.borrow().log.join("\n")))
+    Some(format!(
+        "seed {seed}: {fault}\n{}",
+        fleet.ledger.borrow().log.join("\n")
+    ))
 }
 
 #[test]
 fn nothing_is_lost_revived_or_doubled() {
     let range = std::env::var("SEEDS").unwrap_or("0..12".into());
     let (first, end) = range.split_once("..").unwrap();
-    let failures = (first.parse().unwrap()..end.parse().unwrap()).filter_map(|seed| failure(seed, Bug::None));
-    let failures: Vec<String> = failures.inspect(|failure| eprintln!("{}", failure.lines().next().unwrap())).collect();
+    let failures =
+        (first.parse().unwrap()..end.parse().unwrap()).filter_map(|seed| failure(seed, Bug::None));
+    let failures: Vec<String> = failures
+        .inspect(|failure| eprintln!("{}", failure.lines().next().unwrap()))
+        .collect();
     assert!(failures.is_empty(), "{}", failures[0]);
 }
 
 #[test]
 fn planted_bugs_are_caught() {
     for bug in [Bug::BaseMovesEarly, Bug::PushNotJournaled] {
-        assert!((0..400).any(|seed| failure(seed, bug).is_some() && failure(seed, Bug::None).is_none()));
+        assert!(
+            (0..400).any(|seed| failure(seed, bug).is_some() && failure(seed, Bug::None).is_none())
+        );
     }
 }

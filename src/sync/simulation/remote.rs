@@ -22,24 +22,41 @@ pub struct Remote<'a> {
 
 /// Copies the commits that `to` lacks. They keep their names, since they are made the same way.
 fn copy(from: &Store, to: &Store, tip: Id) {
-    let missing: Vec<_> =
-        from.line_from(Some(tip)).map(Result::unwrap).take_while(|commit| to.read_commit(commit.id).is_err()).collect();
+    let missing: Vec<_> = from
+        .line_from(Some(tip))
+        .map(Result::unwrap)
+        .take_while(|commit| to.read_commit(commit.id).is_err())
+        .collect();
     for commit in missing.into_iter().rev() {
         let files = from
             .read_tree(commit.id)
             .unwrap()
             .into_iter()
             .map(|(path, blob)| (path, Blob::hashed(blob.id(), blob.bytes().to_vec())));
-        let tree = to.write_tree(&files.collect(), commit.parents.first().copied()).unwrap();
-        let person = crate::git::settings::Person { name: commit.author, email: commit.email };
-        let signers = Signers { author: person.clone(), committer: person, time: commit.time };
-        assert_eq!(to.commit(tree, &commit.parents, &commit.message, &signers).unwrap(), commit.id);
+        let tree = to
+            .write_tree(&files.collect(), commit.parents.first().copied())
+            .unwrap();
+        let person = crate::git::settings::Person {
+            name: commit.author,
+            email: commit.email,
+        };
+        let signers = Signers {
+            author: person.clone(),
+            committer: person,
+            time: commit.time,
+        };
+        assert_eq!(
+            to.commit(tree, &commit.parents, &commit.message, &signers)
+                .unwrap(),
+            commit.id
+        );
     }
 }
 
 impl Remote<'_> {
     fn connect(&self) -> Result<(&Store, Store), RemoteError> {
-        let stores = (self.line != Line::Down).then(|| (self.repository, Store::open(&self.store).unwrap()));
+        let stores =
+            (self.line != Line::Down).then(|| (self.repository, Store::open(&self.store).unwrap()));
         stores.ok_or(RemoteError::Unreachable("the line is down".into()))
     }
 }
