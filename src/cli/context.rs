@@ -16,6 +16,19 @@ use std::time::Duration;
 /// How long a command waits for the client's consolidation.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// The time of this run. Tests set `GIT_MEM_NOW`, so that dates and commit names repeat.
+fn now() -> Result<jiff::Timestamp> {
+    let Ok(given) = std::env::var("GIT_MEM_NOW") else {
+        return Ok(jiff::Timestamp::now());
+    };
+    given.parse().map_err(|_| {
+        Error::usage(
+            format!("GIT_MEM_NOW is {given:?}, which is not a time"),
+            "unset it, or write it as 2026-03-01T10:00:00Z",
+        )
+    })
+}
+
 pub struct Context {
     pub machine: Machine,
     pub cwd: PathBuf,
@@ -47,7 +60,7 @@ impl Context {
             config_dir: folders.config_dir().join("git-mem"),
             data_dir: folders.data_dir().join("git-mem"),
             home,
-            time: jiff::Timestamp::now(),
+            time: now()?,
         };
         let config = Config::load(&machine).ok();
         machine.name = crate::memory::text::squeeze(
