@@ -58,7 +58,7 @@ pub enum Error {
     ForeignBranch(String),
     #[error("{branch} was {} on the remote, perhaps to purge something; nothing was sent or changed", if *deleted { "deleted" } else { "rewritten" })]
     Rewritten { branch: String, deleted: bool },
-    #[error("Claude Code is still consolidating this memory (process {0})")]
+    #[error("{agent} is still consolidating this memory (process {0})", agent = crate::profile::AGENT.name)]
     Consolidating(i32),
     #[error("this project's memory is not set up")]
     Unbound,

@@ -27,6 +27,7 @@ mod merge;
 mod disk;
 mod error;
 mod memory;
+mod profile;
 
 pub use cli::run;
 pub use merge::merge_markdown;

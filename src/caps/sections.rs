@@ -2,11 +2,11 @@
 
 use super::{Limits, Loaded};
 use crate::memory::archive::Stamp;
+use crate::memory::comment::DisagreementComment;
 use crate::memory::frontmatter::Field;
-use crate::memory::note::Note;
 use crate::memory::text::{shorten, slug};
 use crate::memory::tree::free_name;
-use crate::memory::{Blob, Block, Document, Kind, Tree, pointer};
+use crate::memory::{Blob, Block, BlockKind, Document, Tree, pointer};
 use crate::merge::moves::MOVED_FROM;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -44,7 +44,7 @@ pub struct Outcome {
 impl Topic {
     fn pointer(&self) -> Block {
         Block::new(
-            Kind::Item,
+            BlockKind::Item,
             pointer::format(&self.title, &self.path, &self.hook),
         )
     }
@@ -85,8 +85,8 @@ impl Topic {
 fn frames_pointers(blocks: &[Block], position: usize) -> bool {
     let block = &blocks[position];
     let belongs = |next: &&Block| match block.kind {
-        Kind::Row => matches!(next.kind, Kind::Row | Kind::Comment),
-        _ => block.kind == Kind::Item && next.is_nested(),
+        BlockKind::Row => matches!(next.kind, BlockKind::Row | BlockKind::Comment),
+        _ => block.kind == BlockKind::Item && next.is_nested(),
     };
     block.is_nested()
         || blocks[position + 1..]
@@ -106,7 +106,8 @@ impl<'a> Candidates<'a> {
         let blocks = &index.blocks;
         let can_move = |position: &usize| {
             let block = &blocks[*position];
-            let hides_a_version = Note::of(block).is_some_and(|note| note.hidden().is_some());
+            let hides_a_version =
+                DisagreementComment::of(block).is_some_and(|note| note.hidden().is_some());
             !fixed[*position]
                 && block.link.is_none()
                 && block.level().is_none()
@@ -133,8 +134,8 @@ impl<'a> Candidates<'a> {
                 || cost.size * 2 > target.most.size
             {
                 let stays_together = |a: &usize, b: &usize| {
-                    blocks[*a].kind == Kind::Comment
-                        || (blocks[*a].kind == Kind::Row && blocks[*b].kind == Kind::Row)
+                    blocks[*a].kind == BlockKind::Comment
+                        || (blocks[*a].kind == BlockKind::Row && blocks[*b].kind == BlockKind::Row)
                 };
                 pieces.extend(movable.chunk_by(stays_together).map(|blocks| Piece {
                     section: section.clone(),

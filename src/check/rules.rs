@@ -5,13 +5,13 @@ use super::{Finding, Rule, Severity, secrets};
 use crate::caps::{self, Limits, Loaded, Remedy};
 use crate::memory::text::{count, shorten};
 use crate::memory::tree::{file_name, is_markdown, is_within};
-use crate::memory::{Blob, Block, Document, Kind, Policy, TEAM_FOLDER, Tree, entry, index};
+use crate::memory::{Blob, Block, BlockKind, Document, Policy, TEAM_FOLDER, Tree, entry, index};
 use crate::merge::disagreement;
 use std::collections::BTreeSet;
 
 /// The client asks for index lines under this length.
-const LONG_LINE: usize = 200;
-const LONG_INSTRUCTIONS: usize = 40_000;
+const LONG_LINE: usize = crate::profile::AGENT.advised_line_length;
+const LONG_INSTRUCTIONS: usize = crate::profile::AGENT.advised_instructions_size;
 const FIX: &str = "run `git mem check --fix`";
 
 pub fn check(files: &Tree, policy: &Policy) -> Vec<Finding> {
@@ -159,7 +159,7 @@ fn conflict_marker(text: &str) -> Option<usize> {
         .blocks
         .iter()
         .zip(document.line_numbers())
-        .filter(|(block, _)| block.kind == Kind::Code);
+        .filter(|(block, _)| block.kind == BlockKind::Code);
     let quoted: BTreeSet<usize> = code
         .flat_map(|(block, first)| first..first + block.text.lines().count())
         .collect();
@@ -187,7 +187,7 @@ fn caps_finding(blob: &Blob, index: &Document, policy: &Policy) -> Option<Findin
     };
     let is_hidden = |(block, first): &(&Block, usize)| {
         first + block.text.lines().count() > line
-            && block.kind != Kind::Comment
+            && block.kind != BlockKind::Comment
             && block.level().is_none()
     };
     let hidden: Vec<String> = index
@@ -270,7 +270,7 @@ pub fn unindexed<'a>(files: &'a Tree, index_name: &'a str) -> Vec<&'a String> {
         .filter(is_index)
         .flat_map(|path| Document::view(files.get(path)).blocks);
     let names = blocks
-        .filter(|block| block.kind != Kind::Comment)
+        .filter(|block| block.kind != BlockKind::Comment)
         .flat_map(|block| index::named_by(&block));
     let named: BTreeSet<String> = names
         .flat_map(|name| [file_name(&name).to_owned(), name])

@@ -3,7 +3,7 @@
 use super::Global;
 use super::output::Output;
 use crate::claude::Claude;
-use crate::config::{Binding, Config, Kind, Machine};
+use crate::config::{Binding, BindingKind, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result, quoted};
 use crate::memory::{Memory, Policy, TEAM_FOLDER};
@@ -214,7 +214,10 @@ impl Context {
             lines.iter().for_each(|line| self.out.say(line));
             super::render::moves(&self.out, &report.moved);
             super::render::held("", &report.held);
-            if binding.remote.is_some() && binding.kind != Kind::Team && !report.unsent.is_empty() {
+            if binding.remote.is_some()
+                && binding.kind != BindingKind::Team
+                && !report.unsent.is_empty()
+            {
                 self.out.say("Run `git mem sync` to send it.");
             }
         }

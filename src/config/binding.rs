@@ -12,7 +12,7 @@ pub const PROJECT_BRANCHES: &str = "mem/project/";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum BindingKind {
     /// Claude Code's memory of a project.
     #[default]
     Project,
@@ -31,7 +31,7 @@ pub struct Binding {
     /// Names its history and its state in the store.
     pub key: String,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: BindingKind,
     /// The project's id.
     pub project: String,
     pub root: PathBuf,
@@ -97,7 +97,7 @@ impl Binding {
 
     pub fn url(&self, settings: &Settings) -> Option<String> {
         let agreed = self.remote.clone()?;
-        if self.kind == Kind::Team && self.team_remote.is_none() {
+        if self.kind == BindingKind::Team && self.team_remote.is_none() {
             // Another machine may have written it down, and this one may use another protocol.
             return Some(settings.remote_at(&agreed).map_or(agreed, |(_, url)| url));
         }
@@ -116,7 +116,7 @@ impl Binding {
     pub fn covers(&self, path: &str) -> bool {
         match self.kind {
             _ if is_hidden(path) => false,
-            Kind::Team => is_markdown(path) && !path.eq_ignore_ascii_case("README.md"),
+            BindingKind::Team => is_markdown(path) && !path.eq_ignore_ascii_case("README.md"),
             _ if self.only.is_empty() => !is_within(path, TEAM_FOLDER),
             _ => {
                 is_markdown(path)
@@ -163,7 +163,7 @@ impl Binding {
 
     /// Whether it is a project's own memory, as opposed to one of the extras.
     pub fn is_main(&self) -> bool {
-        matches!(self.kind, Kind::Project | Kind::Folder)
+        matches!(self.kind, BindingKind::Project | BindingKind::Folder)
     }
 
     /// A binding for reading `dir`, which need not be set up.
@@ -177,9 +177,9 @@ impl Binding {
     /// What to call it in a list.
     pub fn label(&self) -> String {
         match self.kind {
-            Kind::Project | Kind::Folder => self.project.clone(),
-            Kind::Team => format!("{} (team)", self.project),
-            Kind::Subagent | Kind::Instructions => {
+            BindingKind::Project | BindingKind::Folder => self.project.clone(),
+            BindingKind::Team => format!("{} (team)", self.project),
+            BindingKind::Subagent | BindingKind::Instructions => {
                 self.branch.trim_start_matches("mem/").to_owned()
             }
         }

@@ -2,7 +2,7 @@
 
 mod binding;
 
-pub use binding::{Binding, Kind, PROJECT_BRANCHES};
+pub use binding::{Binding, BindingKind, PROJECT_BRANCHES};
 
 use crate::claude::Claude;
 use crate::disk::{self, Lock};

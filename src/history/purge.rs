@@ -6,7 +6,7 @@ use crate::memory::archive::{self, Record};
 use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::text::short_hash;
 use crate::memory::tree::{file_name, is_markdown};
-use crate::memory::{Blob, Block, Document, Id, Kind, Memory, Policy, index};
+use crate::memory::{Blob, Block, BlockKind, Document, Id, Memory, Policy, index};
 use crate::merge::moves::is_moved_text;
 use crate::sync::rewrite::{self, Scrub};
 use crate::sync::{self, Options, Reach, Session, message};
@@ -30,7 +30,7 @@ impl Purge {
             .filter(|blob| is_moved_text(blob))
             .flat_map(|blob| Document::view(Some(blob)).blocks);
         let moved_blocks = blocks
-            .filter(|block| block.level().is_none() && block.kind != Kind::Rule)
+            .filter(|block| block.level().is_none() && block.kind != BlockKind::Rule)
             .map(|block| block.key())
             .collect();
         Purge {
@@ -57,7 +57,7 @@ impl Purge {
             };
             let count = document.blocks.len();
             document.remove(|_, block| {
-                ((is_index || block.link.is_some() || block.kind == Kind::Comment)
+                ((is_index || block.link.is_some() || block.kind == BlockKind::Comment)
                     && self.names_it(block))
                     || (is_index && self.moved_blocks.contains(&block.key()))
             });

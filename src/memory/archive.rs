@@ -107,7 +107,7 @@ impl Record {
                 .flat_map(|block| [block.gap.as_str(), &block.text])
                 .collect();
             let kind = if pointer::marker_len(&first.text).is_some() {
-                super::Kind::Item
+                super::BlockKind::Item
             } else {
                 first.kind
             };

@@ -6,7 +6,7 @@ use super::{Blob, Frontmatter, scan};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum BlockKind {
     Heading(u8),
     Item,
     Row,
@@ -21,16 +21,16 @@ pub struct Block {
     /// The blank lines before it.
     pub gap: String,
     pub text: String,
-    pub kind: Kind,
+    pub kind: BlockKind,
     /// Set if the block is a pointer line.
     pub link: Option<Link>,
 }
 
 impl Block {
-    pub fn new(kind: Kind, text: impl Into<String>) -> Block {
+    pub fn new(kind: BlockKind, text: impl Into<String>) -> Block {
         let text = text.into();
         let first_line = text.split('\n').next().unwrap_or_default();
-        let link = matches!(kind, Kind::Item | Kind::Row)
+        let link = matches!(kind, BlockKind::Item | BlockKind::Row)
             .then(|| pointer::pointer_in(first_line))
             .flatten();
         Block {
@@ -44,13 +44,13 @@ impl Block {
     /// What the block says, whatever its spacing, bullet or number.
     pub fn key(&self) -> String {
         match self.kind {
-            Kind::Code => self
+            BlockKind::Code => self
                 .text
                 .lines()
                 .map(str::trim_end)
                 .collect::<Vec<_>>()
                 .join("\n"),
-            Kind::Item => format!(
+            BlockKind::Item => format!(
                 "- {}",
                 squeeze(&self.text[pointer::marker_len(&self.text).unwrap_or(0)..])
             ),
@@ -60,7 +60,7 @@ impl Block {
 
     pub fn level(&self) -> Option<u8> {
         match self.kind {
-            Kind::Heading(level) => Some(level),
+            BlockKind::Heading(level) => Some(level),
             _ => None,
         }
     }
@@ -80,13 +80,14 @@ impl Block {
     }
 
     pub fn is_nested(&self) -> bool {
-        self.kind == Kind::Item && self.text.starts_with([' ', '\t'])
+        self.kind == BlockKind::Item && self.text.starts_with([' ', '\t'])
     }
 
     /// The blank line that must stand between `self` and `next` for both to stay what they are.
     pub fn needs_gap_before(&self, next: &Block) -> bool {
-        let is_list = self.kind == next.kind && matches!(self.kind, Kind::Item | Kind::Row);
-        !is_list && self.kind != Kind::Comment && next.kind != Kind::Comment
+        let is_list =
+            self.kind == next.kind && matches!(self.kind, BlockKind::Item | BlockKind::Row);
+        !is_list && self.kind != BlockKind::Comment && next.kind != BlockKind::Comment
     }
 }
 
@@ -112,7 +113,7 @@ impl Document {
 
     pub fn parse_body(body: &str) -> Document {
         let lines: Vec<&str> = body.split_inclusive('\n').collect();
-        let mut pieces: Vec<(String, Kind, String)> = Vec::new();
+        let mut pieces: Vec<(String, BlockKind, String)> = Vec::new();
         let mut gap = String::new();
         for (line, start) in lines.iter().zip(scan::block_starts(body, &lines)) {
             match (start, pieces.last_mut()) {
@@ -120,7 +121,7 @@ impl Document {
                 (None, Some((_, _, text))) => text.extend([&std::mem::take(&mut gap), *line]),
                 _ => pieces.push((
                     std::mem::take(&mut gap),
-                    start.unwrap_or(Kind::Paragraph),
+                    start.unwrap_or(BlockKind::Paragraph),
                     line.to_string(),
                 )),
             }
@@ -204,7 +205,9 @@ impl Document {
             .checked_sub(1)
             .map(|previous| &self.blocks[previous]);
         let follows_other_kind = previous.is_some_and(|previous| previous.needs_gap_before(&block));
-        if next_joins && (follows_other_kind || previous.is_none() || block.kind == Kind::Comment) {
+        if next_joins
+            && (follows_other_kind || previous.is_none() || block.kind == BlockKind::Comment)
+        {
             block.gap = std::mem::take(&mut self.blocks[position].gap);
         } else if follows_other_kind {
             block.gap = end.to_owned();

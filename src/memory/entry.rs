@@ -2,9 +2,9 @@
 
 use super::text::{shorten, squeeze};
 use super::tree::{is_markdown, stem};
-use super::{Document, Frontmatter, Kind, Tree, pointer};
+use super::{BlockKind, Document, Frontmatter, Tree, pointer};
 
-pub const TYPES: [&str; 4] = ["user", "feedback", "project", "reference"];
+pub const TYPES: [&str; 4] = crate::profile::AGENT.note_types;
 
 /// The Markdown files of a directory, other than its index.
 pub fn topics<'a>(
@@ -38,7 +38,7 @@ pub fn description_of(document: &Document) -> String {
         let prose = document
             .blocks
             .iter()
-            .find(|block| matches!(block.kind, Kind::Paragraph | Kind::Item));
+            .find(|block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item));
         prose
             .or(document.blocks.iter().find(|block| block.level().is_some()))
             .map(|block| shorten(&block.title(), 150))

@@ -1,10 +1,9 @@
 //! Frontmatter, read by line: much of what agents write there is not valid YAML.
 
 use super::text::{slug, squeeze};
+use crate::profile::AGENT;
 use std::fmt;
 
-/// Keys that the client maintains by itself.
-const BOOKKEEPING: [&str; 3] = ["modified", "originSessionId", "node_type"];
 const METADATA: &str = "metadata";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,7 +91,7 @@ impl Field {
     }
 
     pub fn is_bookkeeping(&self) -> bool {
-        BOOKKEEPING.contains(&self.key.as_str())
+        AGENT.bookkeeping_keys.contains(&self.key.as_str())
     }
 
     /// The `metadata:` line, which only holds other keys.

@@ -2,7 +2,7 @@
 
 use super::pointer::{Link, links};
 use super::text::short_hash;
-use super::{Block, Document, Kind};
+use super::{Block, BlockKind, Document};
 use std::collections::BTreeSet;
 
 /// A line of an index, with enough of its surroundings to put it back.
@@ -73,12 +73,12 @@ pub fn put_back(index: &mut Document, placed: &Placed) {
 }
 
 pub fn append(index: &mut Document, line: String) {
-    index.insert(index.blocks.len(), &Block::new(Kind::Item, line));
+    index.insert(index.blocks.len(), &Block::new(BlockKind::Item, line));
 }
 
 /// The files inside the directory that a block links to.
 pub fn linked_by(block: &Block) -> Vec<String> {
-    let is_live = !matches!(block.kind, Kind::Comment | Kind::Code);
+    let is_live = !matches!(block.kind, BlockKind::Comment | BlockKind::Code);
     let found = if is_live {
         links(&block.text)
     } else {

@@ -1,23 +1,23 @@
 //! The lossless model of a memory: trees of files, and the Markdown inside them.
 
 pub mod archive;
+pub mod comment;
 pub mod document;
 pub mod entry;
 pub mod frontmatter;
 pub mod index;
-pub mod note;
 pub mod pointer;
 pub mod policy;
 mod scan;
 pub mod text;
 pub mod tree;
 
-pub use document::{Block, Document, Kind};
+pub use document::{Block, BlockKind, Document};
 pub use frontmatter::Frontmatter;
 pub use policy::Policy;
 pub use tree::{Blob, Id, Memory, Tree};
 
-/// The index that Claude Code loads.
-pub const INDEX: &str = "MEMORY.md";
+/// The index that the agent loads.
+pub const INDEX: &str = crate::profile::AGENT.index;
 /// Where team memory appears inside a personal memory directory.
 pub const TEAM_FOLDER: &str = "team-memory";

@@ -1,6 +1,7 @@
 //! What all machines share beside the memory: the format version, the policy and the recent entries.
 
 use super::{Blob, INDEX, Tree};
+use crate::profile::AGENT;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -66,8 +67,8 @@ impl Default for Policy {
     fn default() -> Policy {
         Policy {
             index: INDEX.to_owned(),
-            max_lines: 200,
-            max_size: 25_000,
+            max_lines: AGENT.max_lines,
+            max_size: AGENT.max_size,
             size_unit: SizeUnit::Chars,
             target_percent: 90,
             on_overflow: Overflow::Evict,

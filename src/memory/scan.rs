@@ -1,12 +1,12 @@
 //! Finds the lines on which a body's blocks start.
 
-use super::document::Kind;
+use super::document::BlockKind;
 use super::pointer::{marker_len, pointer_in};
 use pulldown_cmark::{Event, Parser, Tag};
 use std::ops::Range;
 
 /// For each line, the kind of the block that starts there, if one does.
-pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<Kind>> {
+pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<BlockKind>> {
     let offsets: Vec<usize> = lines
         .iter()
         .scan(0, |end, line| {
@@ -49,14 +49,14 @@ pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<Kind>> {
                 match tag {
                     Tag::Paragraph => scan.paragraph(span(&range)),
                     Tag::Heading { level, .. } => scan.heading(span(&range), *level as u8),
-                    Tag::CodeBlock(_) => scan.whole(span(&range), Kind::Code),
+                    Tag::CodeBlock(_) => scan.whole(span(&range), BlockKind::Code),
                     Tag::HtmlBlock if body[range.clone()].trim_start().starts_with("<!--") => {
-                        scan.whole(span(&range), Kind::Comment);
+                        scan.whole(span(&range), BlockKind::Comment);
                     }
-                    _ => scan.whole(span(&range), Kind::Paragraph),
+                    _ => scan.whole(span(&range), BlockKind::Paragraph),
                 }
             }
-            Event::Rule if depth == 0 => scan.whole(span(&range), Kind::Rule),
+            Event::Rule if depth == 0 => scan.whole(span(&range), BlockKind::Rule),
             _ => {}
         }
         match event {
@@ -70,19 +70,19 @@ pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<Kind>> {
     }
     // Link definitions raise no event.
     for line in (0..lines.len()).filter(|line| !scan.covered[*line]) {
-        scan.starts[line] = Some(Kind::Paragraph);
+        scan.starts[line] = Some(BlockKind::Paragraph);
     }
     scan.starts
 }
 
 struct Scan<'a> {
     lines: &'a [&'a str],
-    starts: Vec<Option<Kind>>,
+    starts: Vec<Option<BlockKind>>,
     covered: Vec<bool>,
 }
 
 impl Scan<'_> {
-    fn whole(&mut self, span: Range<usize>, kind: Kind) {
+    fn whole(&mut self, span: Range<usize>, kind: BlockKind) {
         self.starts[span.start].get_or_insert(kind);
         self.covered[span].fill(true);
     }
@@ -91,25 +91,25 @@ impl Scan<'_> {
     fn heading(&mut self, span: Range<usize>, level: u8) {
         if span.len() > 2 || (span.len() == 2 && self.own_kind(span.start).is_some()) {
             self.paragraph(span.start..span.end - 1);
-            self.whole(span.end - 1..span.end, Kind::Rule);
+            self.whole(span.end - 1..span.end, BlockKind::Rule);
         } else {
-            self.whole(span, Kind::Heading(level));
+            self.whole(span, BlockKind::Heading(level));
         }
     }
 
     /// Lines that stand alone to a reader, though CommonMark runs them together.
-    fn own_kind(&self, line: usize) -> Option<Kind> {
+    fn own_kind(&self, line: usize) -> Option<BlockKind> {
         let text = self.lines[line];
         if text.trim_start().starts_with('|') {
-            return Some(Kind::Row);
+            return Some(BlockKind::Row);
         }
-        (marker_len(text).is_some() || pointer_in(text).is_some()).then_some(Kind::Item)
+        (marker_len(text).is_some() || pointer_in(text).is_some()).then_some(BlockKind::Item)
     }
 
     fn paragraph(&mut self, span: Range<usize>) {
         self.whole(
             span.clone(),
-            self.own_kind(span.start).unwrap_or(Kind::Paragraph),
+            self.own_kind(span.start).unwrap_or(BlockKind::Paragraph),
         );
         self.split_unindented(span);
     }
@@ -120,7 +120,7 @@ impl Scan<'_> {
         for line in span.start + 1..span.end {
             if !self.lines[line].starts_with(char::is_whitespace) {
                 let after_whole_line =
-                    stands_alone(self.lines[line - 1]).then_some(Kind::Paragraph);
+                    stands_alone(self.lines[line - 1]).then_some(BlockKind::Paragraph);
                 self.starts[line] = self.starts[line]
                     .or(self.own_kind(line))
                     .or(after_whole_line);
@@ -130,13 +130,13 @@ impl Scan<'_> {
 
     /// An item is one block with what is nested in it, unless it groups pointers.
     fn item(&mut self, span: &Range<usize>, nested: &[Range<usize>]) {
-        self.whole(span.clone(), Kind::Item);
+        self.whole(span.clone(), BlockKind::Item);
         self.split_unindented(span.clone());
         let is_pointer = |span: &Range<usize>| pointer_in(self.lines[span.start]).is_some();
         if !is_pointer(span) && nested.iter().any(is_pointer) {
             nested
                 .iter()
-                .for_each(|child| self.starts[child.start] = Some(Kind::Item));
+                .for_each(|child| self.starts[child.start] = Some(BlockKind::Item));
         }
     }
 }

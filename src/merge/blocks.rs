@@ -2,8 +2,8 @@
 
 use super::nodes::{self, LONG_BLOCK, Version};
 use super::{edit, three_way, weave::weave};
-use crate::memory::note::Note;
-use crate::memory::{Block, Document, Kind};
+use crate::memory::comment::DisagreementComment;
+use crate::memory::{Block, BlockKind, Document};
 use std::collections::{HashMap, HashSet};
 
 /// A node's position in the base and in each side.
@@ -96,7 +96,8 @@ impl Merge<'_> {
                     let has_already = |(side, other): (usize, usize)| {
                         keys[other].is_some_and(|key| news[side - 1].contains(key))
                             || merged.iter().any(|block| {
-                                Note::of(block).is_some() && news[side - 1].contains(&block.key())
+                                DisagreementComment::of(block).is_some()
+                                    && news[side - 1].contains(&block.key())
                             })
                     };
                     match [(1, 2), (2, 1)].map(has_already) {
@@ -286,16 +287,16 @@ impl Merge<'_> {
             let next = self.versions[which]
                 .blocks
                 .get(self.places[above][which]? + 1)?;
-            (next.kind == lower.kind && lower.kind != Kind::Row).then_some(&next.gap)
+            (next.kind == lower.kind && lower.kind != BlockKind::Row).then_some(&next.gap)
         };
         let alike = || {
             [1, 2]
                 .into_iter()
                 .find_map(after_its_like)
                 .or_else(|| [1, 2].into_iter().find_map(before_its_like))
-                .filter(|gap| !gap.is_empty() || lower.kind != Kind::Paragraph)
+                .filter(|gap| !gap.is_empty() || lower.kind != BlockKind::Paragraph)
         };
-        let starts_table = lower.kind == Kind::Row && !lower.gap.is_empty();
+        let starts_table = lower.kind == BlockKind::Row && !lower.gap.is_empty();
         let plain = if upper.needs_gap_before(lower) || starts_table {
             "\n"
         } else {

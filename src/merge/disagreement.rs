@@ -1,7 +1,7 @@
 //! Reads the disagreements that a merge recorded, and settles them.
 
+use crate::memory::comment::{self, DisagreementComment, Passage};
 use crate::memory::frontmatter::Field;
-use crate::memory::note::{self, Mark, Note};
 use crate::memory::text::squeeze;
 use crate::memory::tree::is_markdown;
 use crate::memory::{Blob, Block, Document, Tree, index};
@@ -20,7 +20,7 @@ pub struct Disagreement {
     /// The live or upper version, then the other. One that has since been changed or removed is empty.
     pub versions: [String; 2],
     #[serde(skip)]
-    note: Note,
+    note: DisagreementComment,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub fn in_tree(files: &Tree) -> Vec<Disagreement> {
 pub fn in_file(path: &str, blob: &Blob) -> Vec<Disagreement> {
     let Some(text) = is_markdown(path)
         .then(|| blob.lossy())
-        .filter(|text| note::may_hold_notes(text))
+        .filter(|text| comment::may_be_in(text))
     else {
         return Vec::new();
     };
@@ -50,18 +50,18 @@ pub fn in_file(path: &str, blob: &Blob) -> Vec<Disagreement> {
         document.line_numbers(),
         text.split_inclusive('\n').collect::<Vec<_>>(),
     );
-    let read = |(nth, (position, note)): (usize, (usize, Note))| {
+    let read = |(nth, (position, note)): (usize, (usize, DisagreementComment))| {
         let versions = match &note {
             note if nth >= MOST_LOCATED => [None, note.hidden().map(str::to_owned)],
-            Note::Entry(other) => [
+            DisagreementComment::Entry(other) => [
                 live_pointer(&document, other).map(|at| document.blocks[at].text.clone()),
                 Some(other.clone()),
             ],
-            Note::Field(other) => [
+            DisagreementComment::Field(other) => [
                 live_field(&document, other).map(|field| field.lines.clone()),
                 Some(other.clone()),
             ],
-            Note::Prose(marks) => find_prose(&lines, numbers[position], marks)
+            DisagreementComment::Prose(marks) => find_prose(&lines, numbers[position], marks)
                 .map(|range| Some(lines[range?].concat())),
         };
         let versions = versions.map(|version| version.unwrap_or_default().trim().to_owned());
@@ -72,7 +72,7 @@ pub fn in_file(path: &str, blob: &Blob) -> Vec<Disagreement> {
             note,
         }
     };
-    note::notes(&document).enumerate().map(read).collect()
+    comment::all_in(&document).enumerate().map(read).collect()
 }
 
 fn as_block(text: &str) -> Option<Block> {
@@ -101,15 +101,15 @@ fn live_field<'a>(document: &'a Document, other: &str) -> Option<&'a Field> {
 }
 
 /// The lines of the two versions, the upper one first.
-fn find_prose(lines: &[&str], below: usize, marks: &[Mark; 2]) -> [Option<Range<usize>>; 2] {
-    let find = |mark: &Mark| {
+fn find_prose(lines: &[&str], below: usize, marks: &[Passage; 2]) -> [Option<Range<usize>>; 2] {
+    let find = |mark: &Passage| {
         let mut windows = (below..lines.len().min(below + REACH))
             .map(|start| start..start.saturating_add(mark.lines));
         windows.find(|window| {
             window.len() <= REACH
                 && lines
                     .get(window.clone())
-                    .is_some_and(|lines| Mark::of(&lines.concat()) == *mark)
+                    .is_some_and(|lines| Passage::of(&lines.concat()) == *mark)
         })
     };
     let mut found = marks.each_ref().map(find);
@@ -121,7 +121,7 @@ fn find_prose(lines: &[&str], below: usize, marks: &[Mark; 2]) -> [Option<Range<
 /// Taking both out of the base makes them additions again, so that both stay.
 pub(super) fn without_contested(base: &str, sides: [&str; 2]) -> (String, Vec<Disagreement>) {
     const PATH: &str = "base.md";
-    if !note::may_hold_notes(base) {
+    if !comment::may_be_in(base) {
         return (base.to_owned(), Vec::new());
     }
     let mut files = Tree::from([(PATH.to_owned(), Blob::new(base))]);
@@ -163,7 +163,7 @@ impl Disagreement {
         let Some(mut document) = Document::editable(files.get(&self.path)) else {
             return;
         };
-        let Some((position, _)) = note::notes(&document).find(|(_, note)| *note == self.note)
+        let Some((position, _)) = comment::all_in(&document).find(|(_, note)| *note == self.note)
         else {
             return;
         };
@@ -176,12 +176,12 @@ impl Disagreement {
             Choice::Second | Choice::Both => Some(other.to_owned()),
         };
         match &self.note {
-            Note::Entry(other) => {
+            DisagreementComment::Entry(other) => {
                 if let Some(text) = wanted(other) {
                     settle_pointer(&mut document, other, &text, *choice == Choice::Both);
                 }
             }
-            Note::Field(other) => {
+            DisagreementComment::Field(other) => {
                 if *choice == Choice::Edited(String::new()) {
                     document.front.retain(|field| {
                         Field::parse(other).is_none_or(|other| other.key != field.key)
@@ -197,7 +197,7 @@ impl Disagreement {
                     document.front.set(&field);
                 }
             }
-            Note::Prose(marks) => {
+            DisagreementComment::Prose(marks) => {
                 document = Document::parse(&settle_prose(
                     &document.to_string(),
                     below,
@@ -244,7 +244,13 @@ fn settle_pointer(document: &mut Document, other: &str, text: &str, keeps_both: 
     };
 }
 
-fn settle_prose(text: &str, below: usize, marks: &[Mark; 2], choice: &Choice, end: &str) -> String {
+fn settle_prose(
+    text: &str,
+    below: usize,
+    marks: &[Passage; 2],
+    choice: &Choice,
+    end: &str,
+) -> String {
     let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
     let [Some(upper), Some(lower)] = find_prose(&lines, below, marks) else {
         return text.to_owned();

@@ -2,9 +2,9 @@
 
 use super::sentences::{self, Outcome};
 use super::three_way;
-use crate::memory::note::Note;
+use crate::memory::comment::DisagreementComment;
 use crate::memory::text::squeeze;
-use crate::memory::{Block, Kind};
+use crate::memory::{Block, BlockKind};
 
 /// The merged block, or else the notes of a disagreement followed by what stays live.
 pub fn merge(base: Option<&Block>, x: &Block, y: &Block) -> Vec<Block> {
@@ -18,13 +18,13 @@ pub fn merge(base: Option<&Block>, x: &Block, y: &Block) -> Vec<Block> {
                     (y, x)
                 };
                 vec![
-                    Note::Entry(other.text.clone()).to_block(),
+                    DisagreementComment::Entry(other.text.clone()).to_block(),
                     Block::new(live.kind, &live.text),
                 ]
             });
     }
     let outcome = match x.kind {
-        Kind::Item | Kind::Paragraph | Kind::Code if x.kind == y.kind => {
+        BlockKind::Item | BlockKind::Paragraph | BlockKind::Code if x.kind == y.kind => {
             sentences::merge(x.kind, base.map_or("", |base| &base.text), &x.text, &y.text)
         }
         _ => Outcome::Split([x.text.clone(), y.text.clone()]),
@@ -32,7 +32,7 @@ pub fn merge(base: Option<&Block>, x: &Block, y: &Block) -> Vec<Block> {
     match outcome {
         Outcome::Joined(text, notes) => notes
             .iter()
-            .map(Note::to_block)
+            .map(DisagreementComment::to_block)
             .chain([Block::new(x.kind, text)])
             .collect(),
         Outcome::Split([a, b]) => {
@@ -43,7 +43,7 @@ pub fn merge(base: Option<&Block>, x: &Block, y: &Block) -> Vec<Block> {
                 ""
             }
             .to_owned();
-            vec![Note::prose(&a, &b).to_block(), first, second]
+            vec![DisagreementComment::prose(&a, &b).to_block(), first, second]
         }
     }
 }
@@ -81,7 +81,7 @@ fn merge_pointer(base: Option<&Block>, x: &Block, y: &Block) -> Option<String> {
             }
         })
     };
-    let title = pick(0, &|title| Block::new(Kind::Item, title).key())?;
+    let title = pick(0, &|title| Block::new(BlockKind::Item, title).key())?;
     let target = pick(1, &|target| target.replace("(./", "("))?;
     let hook = pick(3, &squeeze)
         .map(str::to_owned)
@@ -95,15 +95,15 @@ fn merge_pointer(base: Option<&Block>, x: &Block, y: &Block) -> Option<String> {
     Some(format!("{title}{target}{separator}{hook}\n"))
 }
 
-fn merge_hook(kind: Kind, base: Option<&str>, x: &str, y: &str) -> Option<String> {
+fn merge_hook(kind: BlockKind, base: Option<&str>, x: &str, y: &str) -> Option<String> {
     let (shorter, longer) = if x.len() < y.len() { (x, y) } else { (y, x) };
     let Some(base) = base.filter(|base| !base.is_empty()) else {
-        let [a, b] = [x, y].map(|hook| Block::new(Kind::Paragraph, hook));
+        let [a, b] = [x, y].map(|hook| Block::new(BlockKind::Paragraph, hook));
         return (longer.starts_with(shorter) || sentences::one_contains_other(&a, &b))
             .then(|| longer.to_owned());
     };
-    match sentences::merge(Kind::Paragraph, base, x, y) {
-        Outcome::Joined(hook, notes) if notes.is_empty() && kind != Kind::Row => {
+    match sentences::merge(BlockKind::Paragraph, base, x, y) {
+        Outcome::Joined(hook, notes) if notes.is_empty() && kind != BlockKind::Row => {
             Some(hook.trim_end().to_owned())
         }
         _ => None,

@@ -2,8 +2,8 @@
 
 use super::three_way;
 use crate::memory::Frontmatter;
+use crate::memory::comment::DisagreementComment;
 use crate::memory::frontmatter::Field;
-use crate::memory::note::Note;
 use std::collections::HashMap;
 
 /// A key and its occurrence, so that it is the same key at the top level and under `metadata:`.
@@ -25,7 +25,11 @@ fn named(front: &Frontmatter) -> Vec<(Name<'_>, &Field)> {
         .collect()
 }
 
-pub fn merge(base: &Frontmatter, x: &Frontmatter, y: &Frontmatter) -> (Frontmatter, Vec<Note>) {
+pub fn merge(
+    base: &Frontmatter,
+    x: &Frontmatter,
+    y: &Frontmatter,
+) -> (Frontmatter, Vec<DisagreementComment>) {
     let stamp_is_new =
         x.modified() == y.modified() || [x, y].iter().any(|side| side.modified() > base.modified());
     if let Some(changed) = three_way(base, x, y).filter(|_| stamp_is_new) {
@@ -62,7 +66,7 @@ pub fn merge(base: &Frontmatter, x: &Frontmatter, y: &Frontmatter) -> (Frontmatt
                 notes.extend(
                     later
                         .and(earlier)
-                        .map(|other| Note::Field(other.lines.clone())),
+                        .map(|other| DisagreementComment::Field(other.lines.clone())),
                 );
                 later.or(earlier)
             }

@@ -20,7 +20,7 @@ mod weave;
 pub use entries::follow_pins;
 pub use trees::{merge_memory, merge_path};
 
-use crate::memory::{Blob, Document, Kind};
+use crate::memory::{Blob, BlockKind, Document};
 
 /// For each block of `new`, the block of `old` that it was.
 pub fn origins(old: &Document, new: &Document) -> Vec<Option<usize>> {
@@ -34,7 +34,10 @@ pub fn absorb(into: &mut Document, from: &Document) {
             .map(|at| &mut into.blocks[at])
             .filter(|own| own.key() != block.key())
         {
-            Some(own) if own.link.is_none() && matches!(own.kind, Kind::Item | Kind::Paragraph) => {
+            Some(own)
+                if own.link.is_none()
+                    && matches!(own.kind, BlockKind::Item | BlockKind::Paragraph) =>
+            {
                 if let sentences::Outcome::Joined(text, _) =
                     sentences::merge(own.kind, "", &own.text, &block.text)
                 {
@@ -79,7 +82,11 @@ pub fn merge_markdown(base: &str, ours: &str, theirs: &str) -> String {
         front,
         ..blocks::merge(&base, &x, &y)
     };
-    for note in notes.iter().rev().map(crate::memory::note::Note::to_block) {
+    for note in notes
+        .iter()
+        .rev()
+        .map(crate::memory::comment::DisagreementComment::to_block)
+    {
         if !merged.blocks.iter().any(|block| block.text == note.text) {
             merged.insert(0, &note);
         }

@@ -2,7 +2,7 @@
 
 use super::align::Alignment;
 use super::sentences;
-use crate::memory::{Block, Document, Kind};
+use crate::memory::{Block, BlockKind, Document};
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// A block this long is no coincidence: if both sides added it, it stands once, wherever they put it.
@@ -60,9 +60,9 @@ impl<'a> Version<'a> {
         })
     }
 
-    fn prose(&self, position: usize) -> Option<(Kind, &'a str)> {
+    fn prose(&self, position: usize) -> Option<(BlockKind, &'a str)> {
         let block = &self.blocks[position];
-        (block.link.is_none() && !matches!(block.kind, Kind::Comment | Kind::Rule))
+        (block.link.is_none() && !matches!(block.kind, BlockKind::Comment | BlockKind::Rule))
             .then_some((block.kind, &block.text))
     }
 }
@@ -200,11 +200,11 @@ fn pair_double_replacements(base: &Version, sides: [(&Version, &mut Vec<Option<u
             .filter(|gap| gap.base.len() == 1 && gap.side.len() == 1)
             .map(|gap| (gap.base[0], gap.side[0]));
         let is_disputed = |(b, s): &(usize, usize)| match base.prose(*b).zip(side.prose(*s)) {
-            Some(((Kind::Paragraph, _), (Kind::Paragraph, _))) => true,
-            Some(((Kind::Item, _), (Kind::Item, _))) => base
+            Some(((BlockKind::Paragraph, _), (BlockKind::Paragraph, _))) => true,
+            Some(((BlockKind::Item, _), (BlockKind::Item, _))) => base
                 .blocks
                 .get(b + 1)
-                .is_some_and(|next| next.kind == Kind::Item),
+                .is_some_and(|next| next.kind == BlockKind::Item),
             _ => false,
         };
         swaps.filter(is_disputed).collect::<HashMap<_, _>>()
@@ -301,10 +301,10 @@ fn identities(version: &Version, position: usize) -> Vec<Identity> {
     );
     let own = match version.target(position) {
         Some(target) => return vec![Identity::Target(target)],
-        None if key.len() >= LONG_BLOCK || block.kind == Kind::Comment => Identity::Long(key),
+        None if key.len() >= LONG_BLOCK || block.kind == BlockKind::Comment => Identity::Long(key),
         None => Identity::Short(parent, key),
     };
-    let is_prose = matches!(block.kind, Kind::Item | Kind::Paragraph);
+    let is_prose = matches!(block.kind, BlockKind::Item | BlockKind::Paragraph);
     let key = &version.keys[position];
     let anywhere =
         (is_prose && key.len() >= LONG_BLOCK / 4).then(|| Identity::Anywhere(key.clone()));
@@ -318,18 +318,18 @@ fn identities(version: &Version, position: usize) -> Vec<Identity> {
 /// A label, a rule or a table's head belongs to what follows it. Sharing it would splice two runs.
 fn leads_to_the_same(x: &Version, in_x: usize, y: &Version, in_y: usize) -> bool {
     let block = &x.blocks[in_x];
-    let is_label =
-        block.kind == Kind::Paragraph && x.keys[in_x].trim_end_matches('*').ends_with([':', '：']);
+    let is_label = block.kind == BlockKind::Paragraph
+        && x.keys[in_x].trim_end_matches('*').ends_with([':', '：']);
     let same_above = in_x.checked_sub(1).map(|above| x.nodes[above])
         == in_y.checked_sub(1).map(|above| y.nodes[above]);
     let same_below = x.keys.get(in_x + 1) == y.keys.get(in_y + 1);
     let lists_below = [x.blocks.get(in_x + 1), y.blocks.get(in_y + 1)]
         .iter()
-        .all(|next| next.is_some_and(|next| next.kind == Kind::Item));
+        .all(|next| next.is_some_and(|next| next.kind == BlockKind::Item));
     match block.kind {
-        Kind::Rule => same_below,
-        Kind::Paragraph if is_label => same_below || (same_above && lists_below),
-        Kind::Row | Kind::Code => same_above || same_below,
+        BlockKind::Rule => same_below,
+        BlockKind::Paragraph if is_label => same_below || (same_above && lists_below),
+        BlockKind::Row | BlockKind::Code => same_above || same_below,
         _ => true,
     }
 }

@@ -2,10 +2,10 @@
 
 use super::align::Alignment;
 use super::{three_way, weave::weave};
-use crate::memory::note::Note;
+use crate::memory::comment::DisagreementComment;
 use crate::memory::pointer::marker_len;
 use crate::memory::text::squeeze;
-use crate::memory::{Block, Kind};
+use crate::memory::{Block, BlockKind};
 use std::collections::{HashMap, HashSet};
 
 const ABBREVIATIONS: [&str; 11] = [
@@ -19,7 +19,7 @@ const WRAP_WIDTH: usize = 55;
 
 pub enum Outcome {
     /// One block. Lines of it that are in dispute stand twice, and each pair has a note.
-    Joined(String, Vec<Note>),
+    Joined(String, Vec<DisagreementComment>),
     /// Two versions of the whole block.
     Split([String; 2]),
 }
@@ -85,17 +85,17 @@ fn continuations(lines: &[&str]) -> Vec<bool> {
 }
 
 /// The block's own bullet, and its sentences.
-fn split(kind: Kind, text: &str) -> (&str, Vec<Sentence<'_>>) {
+fn split(kind: BlockKind, text: &str) -> (&str, Vec<Sentence<'_>>) {
     let text = text.trim_end();
     let lines: Vec<&str> = text.split('\n').collect();
-    let continues = if kind == Kind::Code {
+    let continues = if kind == BlockKind::Code {
         vec![false; lines.len()]
     } else {
         continuations(&lines)
     };
     let (mut spans, mut offset): (Vec<(usize, usize)>, _) = (Vec::new(), 0);
     for (line, continues) in lines.iter().zip(continues) {
-        let indent = if kind == Kind::Code {
+        let indent = if kind == BlockKind::Code {
             0
         } else {
             marker_len(line).unwrap_or(line.len() - line.trim_start().len())
@@ -109,7 +109,7 @@ fn split(kind: Kind, text: &str) -> (&str, Vec<Sentence<'_>>) {
         let mut word = indent;
         for (at, c) in line
             .char_indices()
-            .filter(|(at, _)| *at >= indent && kind != Kind::Code)
+            .filter(|(at, _)| *at >= indent && kind != BlockKind::Code)
         {
             in_code ^= c == '`';
             let after = at + c.len_utf8();
@@ -132,11 +132,12 @@ fn split(kind: Kind, text: &str) -> (&str, Vec<Sentence<'_>>) {
     let bullet = &text[..end];
     let sentence = |(from, to): (usize, usize)| {
         let lead = &text[std::mem::replace(&mut end, to)..from];
-        let first_lead = if kind == Kind::Code || lines.len() > 1 && kind == Kind::Paragraph {
-            "\n"
-        } else {
-            " "
-        };
+        let first_lead =
+            if kind == BlockKind::Code || lines.len() > 1 && kind == BlockKind::Paragraph {
+                "\n"
+            } else {
+                " "
+            };
         Sentence {
             lead: if from == bullet.len() {
                 first_lead
@@ -149,11 +150,11 @@ fn split(kind: Kind, text: &str) -> (&str, Vec<Sentence<'_>>) {
     (bullet, spans.into_iter().map(sentence).collect())
 }
 
-fn keys(kind: Kind, sentences: &[Sentence]) -> Vec<String> {
+fn keys(kind: BlockKind, sentences: &[Sentence]) -> Vec<String> {
     sentences
         .iter()
         .map(|sentence| {
-            if kind == Kind::Code {
+            if kind == BlockKind::Code {
                 sentence.text.to_owned()
             } else {
                 squeeze(sentence.text)
@@ -181,7 +182,7 @@ struct Merged<'a> {
     texts: [String; 2],
 }
 
-pub fn merge(kind: Kind, base: &str, x: &str, y: &str) -> Outcome {
+pub fn merge(kind: BlockKind, base: &str, x: &str, y: &str) -> Outcome {
     let [(old_bullet, old), (x_bullet, ours), (y_bullet, theirs)] =
         [base, x, y].map(|text| split(kind, text));
     let versions = [old, ours, theirs];
@@ -289,7 +290,7 @@ fn identify(keys: &[Vec<String>; 3]) -> (Vec<[Option<usize>; 3]>, [Vec<usize>; 3
     (places, lists)
 }
 
-fn write_out(kind: Kind, merged: &[Merged]) -> Outcome {
+fn write_out(kind: BlockKind, merged: &[Merged]) -> Outcome {
     let versions = |sentences: &[Merged]| {
         [0, 1].map(|which| {
             sentences
@@ -303,7 +304,7 @@ fn write_out(kind: Kind, merged: &[Merged]) -> Outcome {
         .map(versions)
         .collect();
     if lines[0][0] != lines[0][1] && lines.len() == 1
-        || kind == Kind::Code && lines.iter().any(|[a, b]| a != b)
+        || kind == BlockKind::Code && lines.iter().any(|[a, b]| a != b)
     {
         return Outcome::Split(versions(merged).map(|text| text + "\n"));
     }
@@ -319,7 +320,7 @@ fn write_out(kind: Kind, merged: &[Merged]) -> Outcome {
                 },
                 &b,
             ]);
-            notes.push(Note::prose(&a, &b));
+            notes.push(DisagreementComment::prose(&a, &b));
         }
     }
     Outcome::Joined(text + "\n", notes)

@@ -1,7 +1,7 @@
 //! Works out a new binding, and stores it.
 
 use crate::claude::Location;
-use crate::config::{Binding, Config, Kind, Machine, PROJECT_BRANCHES};
+use crate::config::{Binding, BindingKind, Config, Machine, PROJECT_BRANCHES};
 use crate::error::{At, Error, Result};
 use crate::git::project::{Project, readable};
 use crate::git::{self, GitRemote, Settings, Transport, url};
@@ -142,7 +142,7 @@ pub fn propose(
         require_consent(&location)?;
     }
     let is_same_project = |old: &&Binding| {
-        old.kind == Kind::Folder && (cwd.starts_with(&old.dir) || !old.root.exists())
+        old.kind == BindingKind::Folder && (cwd.starts_with(&old.dir) || !old.root.exists())
     };
     let root = existing
         .filter(is_same_project)
@@ -166,11 +166,11 @@ pub fn propose(
         ));
     }
     let kind = if dir == location.dir {
-        Kind::Project
+        BindingKind::Project
     } else {
-        Kind::Folder
+        BindingKind::Folder
     };
-    let named_after = if kind == Kind::Folder {
+    let named_after = if kind == BindingKind::Folder {
         &dir
     } else {
         &project.root

@@ -1,7 +1,7 @@
 //! Default remotes: binding projects as they are opened, and the other kinds of memory.
 
 use super::bind::{self, Request};
-use crate::config::{Binding, Config, DefaultRemote, Extra, Kind, Machine};
+use crate::config::{Binding, BindingKind, Config, DefaultRemote, Extra, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::Project;
 use crate::git::{self, GitRemote, Settings};
@@ -164,7 +164,7 @@ pub fn missing_extras(
             ..Binding::default()
         };
         let own_projects = projects.iter().filter(|project| {
-            project.kind == Kind::Project && project.remote.as_ref() == Some(&default.remote)
+            project.kind == BindingKind::Project && project.remote.as_ref() == Some(&default.remote)
         });
         let mut add = |owner: &Binding, kind, dir: PathBuf, branch: String, only: &[&str]| {
             let (root, project, worktrees) = (
@@ -206,7 +206,7 @@ pub fn missing_extras(
                     Extra::Instructions => {
                         add(
                             owner,
-                            Kind::Instructions,
+                            BindingKind::Instructions,
                             root.clone(),
                             "mem/instructions".into(),
                             &["CLAUDE.md", "rules"],
@@ -216,7 +216,7 @@ pub fn missing_extras(
                     Extra::LocalInstructions => {
                         add(
                             owner,
-                            Kind::Instructions,
+                            BindingKind::Instructions,
                             root.clone(),
                             format!("mem/local-instructions/{id}"),
                             &["CLAUDE.local.md"],
@@ -232,7 +232,7 @@ pub fn missing_extras(
                 ) {
                     add(
                         owner,
-                        Kind::Subagent,
+                        BindingKind::Subagent,
                         folder.join(&name),
                         format!("{prefix}{name}"),
                         &[],

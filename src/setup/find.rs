@@ -1,6 +1,6 @@
 //! Finds the bindings of the folder that a command runs in.
 
-use crate::config::{Binding, Config, Kind, Machine};
+use crate::config::{Binding, BindingKind, Config, Machine};
 use crate::error::Result;
 use crate::git::project::{Project, checkout_of};
 use crate::memory::Tree;
@@ -10,15 +10,16 @@ use std::path::Path;
 /// The bindings of `folder` that the config's paths give, the main one first. It starts no process.
 pub fn by_path(machine: &Machine, config: &Config, folder: &Path) -> Vec<Binding> {
     let checkout = checkout_of(folder);
-    let holds_folder =
-        |binding: &Binding| binding.kind != Kind::Instructions && folder.starts_with(&binding.dir);
+    let holds_folder = |binding: &Binding| {
+        binding.kind != BindingKind::Instructions && folder.starts_with(&binding.dir)
+    };
     let is_of_project = |binding: &Binding| {
         (binding.root == checkout
             || binding
                 .worktrees
                 .iter()
                 .any(|worktree| worktree == checkout))
-            && (binding.kind != Kind::Project
+            && (binding.kind != BindingKind::Project
                 || [folder, checkout]
                     .iter()
                     .any(|start| machine.claude.locate(&binding.root, start).dir == binding.dir))
@@ -110,7 +111,7 @@ pub fn relocate(machine: &Machine, old: &Binding, root: &Path, checkout: &Path) 
     {
         let dir = match binding.dir.strip_prefix(&old.root) {
             Ok(inside) => root.join(inside).components().collect(),
-            Err(_) if binding.kind == Kind::Project && location.dir != binding.dir => {
+            Err(_) if binding.kind == BindingKind::Project && location.dir != binding.dir => {
                 super::bind::require_consent(&location)?;
                 super::bind::require_free(&config, &location.dir, root)?;
                 sync::snapshot(machine, binding)?;

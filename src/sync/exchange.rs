@@ -5,7 +5,7 @@ use super::plan::{self, Plan, Rules};
 use super::snapshot::Snapshot;
 use super::state::{Settled, ref_name};
 use super::{Reach, Session, base, message, pause, step};
-use crate::config::{Kind, PROJECT_BRANCHES};
+use crate::config::{BindingKind, PROJECT_BRANCHES};
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{Push, Pushed, Transport};
 use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
@@ -126,7 +126,7 @@ impl Session<'_> {
     }
 
     fn sends(&self) -> bool {
-        self.binding.kind != Kind::Team
+        self.binding.kind != BindingKind::Team
             && self.options.reach == Reach::SendAndReceive
             && self.is_writer()
     }
@@ -151,7 +151,10 @@ impl Session<'_> {
         let name = self.fetched_ref();
         let fetched = crate::git::peek_ref(&self.machine.store_path(), &name)
             .map_or_else(|| self.store()?.read_ref(&name), |tip| Ok(Some(tip)))?;
-        if fetched.is_none() && self.binding.kind == Kind::Team && self.round.remote.is_none() {
+        if fetched.is_none()
+            && self.binding.kind == BindingKind::Team
+            && self.round.remote.is_none()
+        {
             return Err(Error::refused(
                 format!("the remote has no branch {}", self.binding.branch),
                 "ask a team lead to run `git mem team init`",
@@ -177,11 +180,9 @@ impl Session<'_> {
                     .iter()
                     .find(|commit| self.state.unconfirmed.contains(&commit.id));
                 self.round.base = landed.map(|commit| commit.id).or(self.round.base);
-                for commit in commits
-                    .iter()
-                    .rev()
-                    .filter(|commit| self.binding.kind == Kind::Team && commit.parents.len() == 1)
-                {
+                for commit in commits.iter().rev().filter(|commit| {
+                    self.binding.kind == BindingKind::Team && commit.parents.len() == 1
+                }) {
                     let paths = store
                         .changes_in(commit)?
                         .into_iter()
@@ -223,7 +224,7 @@ impl Session<'_> {
                     .all(|path| is_hidden(path) || is_markdown(path))
         };
         let is_other_kind = *remote != Memory::default()
-            && remote.meta.contains_key(TEAM_PATH) != (self.binding.kind == Kind::Team);
+            && remote.meta.contains_key(TEAM_PATH) != (self.binding.kind == BindingKind::Team);
         if is_other_kind
             || !remote.meta.contains_key(FORMAT_PATH)
                 && (self.binding.remote_name.is_some() && !remote.files.is_empty() || !is_notes())
@@ -300,7 +301,10 @@ impl Session<'_> {
             },
             // Text must not move out to a file that the binding would not sync.
             may_evict: self.round.may_evict != Some(false) && self.binding.covers("notes.md"),
-            starts_empty: matches!(self.binding.kind, Kind::Project | Kind::Folder),
+            starts_empty: matches!(
+                self.binding.kind,
+                BindingKind::Project | BindingKind::Folder
+            ),
             root_commit: self
                 .binding
                 .root_commit
@@ -308,7 +312,7 @@ impl Session<'_> {
                 .filter(|_| self.binding.branch.starts_with(PROJECT_BRANCHES)),
         };
         let plan = match self.binding.kind {
-            Kind::Team => plan::team(base, local, remote, &rules.stamp)?,
+            BindingKind::Team => plan::team(base, local, remote, &rules.stamp)?,
             _ => plan::personal(base, local, remote, &rules)?,
         };
         store.verify_reads()?;

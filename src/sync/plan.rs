@@ -7,7 +7,7 @@ use crate::check::{Finding, Rule};
 use crate::error::Result;
 use crate::memory::archive::Stamp;
 use crate::memory::policy::{self, Overflow};
-use crate::memory::{Blob, Block, Document, INDEX, Kind, Memory, Policy, index};
+use crate::memory::{Blob, Block, BlockKind, Document, INDEX, Memory, Policy, index};
 use crate::merge::merge_memory;
 use globset::GlobSet;
 use std::collections::BTreeSet;
@@ -212,7 +212,7 @@ fn point_to_team(memory: &mut Memory, policy: &Policy) {
         );
         index.insert(
             position,
-            &Block::new(Kind::Item, team_index::pointer_line()),
+            &Block::new(BlockKind::Item, team_index::pointer_line()),
         );
     } else {
         index.remove(|_, block| block.path() == Some(&target));

@@ -109,7 +109,7 @@ impl Plan {
         let (old, new) = (Document::view(old), Document::view(new));
         let kept: BTreeSet<usize> = origins(&old, &new).into_iter().flatten().collect();
         let is_content = |block: &crate::memory::Block| {
-            block.level().is_none() && block.kind != crate::memory::Kind::Comment
+            block.level().is_none() && block.kind != crate::memory::BlockKind::Comment
         };
         let gone = old
             .blocks
@@ -132,7 +132,7 @@ impl Report {
             dir: binding.dir.clone(),
             remote: binding.remote.as_deref().map(crate::git::url::redact),
             branch: binding.branch.clone(),
-            team: binding.kind == crate::config::Kind::Team,
+            team: binding.kind == crate::config::BindingKind::Team,
             ..Report::default()
         }
     }

@@ -7,7 +7,7 @@ use super::snapshot::Snapshot;
 use super::state::{State, ref_name};
 use super::{Options, Reach, Report, message, step, writeback};
 use crate::claude::consolidation;
-use crate::config::{Binding, Kind, Machine};
+use crate::config::{Binding, BindingKind, Machine};
 use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{GitRemote, Project, Settings, url};
@@ -147,7 +147,7 @@ impl<'a> Session<'a> {
             root: self.binding.root.clone(),
             settings: self.settings.clone(),
         };
-        let is_sent = self.binding.kind == Kind::Project
+        let is_sent = self.binding.kind == BindingKind::Project
             && self.binding.remote.is_some()
             && self.options.reach != Reach::Local;
         let Some((old, new)) = self

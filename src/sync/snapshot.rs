@@ -6,7 +6,7 @@ use super::state::{State, Swap, ref_name};
 use super::{Session, message, step, writeback};
 use crate::config::{Binding, Config, Machine};
 use crate::error::{At, Result};
-use crate::memory::note::{self, may_hold_notes};
+use crate::memory::comment::{self, may_be_in};
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Document, Frontmatter, Id, Memory, Policy, archive};
 use crate::merge::moves::is_moved_text;
@@ -143,11 +143,11 @@ impl Session<'_> {
             let (Some(before), Some(after)) = (old.files.get(path), new.files.get(path)) else {
                 continue;
             };
-            if may_hold_notes(&before.lossy()) {
-                let kept: Vec<_> = note::notes(&Document::view(Some(after)))
+            if may_be_in(&before.lossy()) {
+                let kept: Vec<_> = comment::all_in(&Document::view(Some(after)))
                     .map(|(_, note)| note)
                     .collect();
-                for (_, dropped) in note::notes(&Document::view(Some(before)))
+                for (_, dropped) in comment::all_in(&Document::view(Some(before)))
                     .filter(|(_, note)| !kept.contains(note))
                 {
                     if let Some(text) = dropped

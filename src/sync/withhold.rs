@@ -4,7 +4,7 @@ use super::holds::{Hold, Holds};
 use crate::memory::document::same_in_essence;
 use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::tree::{changed, is_markdown, set};
-use crate::memory::{Blob, Block, Document, Kind, Memory, Policy, archive, index};
+use crate::memory::{Blob, Block, BlockKind, Document, Memory, Policy, archive, index};
 use crate::merge::{merge_file, origins};
 use std::collections::{BTreeSet, HashSet};
 
@@ -106,7 +106,7 @@ fn without_held_lines(
     is_index: bool,
 ) -> Option<Blob> {
     let is_held = |block: &Block| {
-        let can_be_entry = is_index || block.link.is_some() || block.kind == Kind::Comment;
+        let can_be_entry = is_index || block.link.is_some() || block.kind == BlockKind::Comment;
         can_be_entry
             && index::named_by(block)
                 .iter()

@@ -6,7 +6,7 @@ pub mod prepare;
 pub mod proposals;
 pub mod share;
 
-use crate::config::{Binding, Kind, Machine};
+use crate::config::{Binding, BindingKind, Machine};
 use crate::error::Result;
 use crate::git::url;
 use crate::memory::TEAM_FOLDER;
@@ -23,7 +23,7 @@ fn binding_for(personal: &Binding, source: &TeamSource) -> Binding {
         .filter(|own| url::normalise(own) == url::normalise(&source.remote));
     Binding {
         key: personal.team_key(),
-        kind: Kind::Team,
+        kind: BindingKind::Team,
         project: personal.project.clone(),
         root: personal.root.clone(),
         dir: personal.dir.join(TEAM_FOLDER),

@@ -78,7 +78,7 @@ impl Show {
             },
         };
         let (path, state) = match session.binding.kind {
-            crate::config::Kind::Team => (
+            crate::config::BindingKind::Team => (
                 format!("{TEAM_FOLDER}/{path}"),
                 if state == "live" { "team" } else { state },
             ),

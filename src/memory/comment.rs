@@ -1,7 +1,7 @@
 //! Disagreements, as they are stored in a file: top-level comments, which the client does not load.
 
 use super::text::{short_hash, squeeze};
-use super::{Block, Document, Kind};
+use super::{Block, BlockKind, Document};
 
 const OPEN: &str = "<!-- git-mem ";
 const ENTRY: &str = "other version of this entry: ";
@@ -9,47 +9,47 @@ const FIELD: &str = "other value of this key: ";
 const PROSE: &str = "two versions follow; keep the right one: ";
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Note {
+pub enum DisagreementComment {
     /// The version of a pointer line that is not live.
     Entry(String),
     /// The version of a frontmatter key that is not live.
     Field(String),
     /// Two versions that are both live, just below.
-    Prose([Mark; 2]),
+    Prose([Passage; 2]),
 }
 
 /// Names some lines without quoting them, so that deleting the lines deletes their text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark {
+pub struct Passage {
     hash: String,
     pub lines: usize,
 }
 
-impl Mark {
-    pub fn of(text: &str) -> Mark {
-        Mark {
+impl Passage {
+    pub fn of(text: &str) -> Passage {
+        Passage {
             hash: short_hash(squeeze(text)),
             lines: text.trim().lines().count(),
         }
     }
 
-    fn parse(text: &str) -> Option<Mark> {
+    fn parse(text: &str) -> Option<Passage> {
         let (hash, lines) = text.split_once('/')?;
-        Some(Mark {
+        Some(Passage {
             hash: hash.to_owned(),
             lines: lines.parse().ok().filter(|lines| *lines > 0)?,
         })
     }
 }
 
-impl Note {
-    pub fn prose(a: &str, b: &str) -> Note {
-        let mut marks = [Mark::of(a), Mark::of(b)];
+impl DisagreementComment {
+    pub fn prose(a: &str, b: &str) -> DisagreementComment {
+        let mut marks = [Passage::of(a), Passage::of(b)];
         marks.sort();
-        Note::Prose(marks)
+        DisagreementComment::Prose(marks)
     }
 
-    pub fn of(block: &Block) -> Option<Note> {
+    pub fn of(block: &Block) -> Option<DisagreementComment> {
         let inner = block.text.trim().strip_prefix(OPEN)?.strip_suffix(" -->")?;
         let held = |label| {
             Some(
@@ -60,19 +60,22 @@ impl Note {
             )
         };
         held(ENTRY)
-            .map(Note::Entry)
-            .or_else(|| held(FIELD).map(Note::Field))
+            .map(DisagreementComment::Entry)
+            .or_else(|| held(FIELD).map(DisagreementComment::Field))
             .or_else(|| {
                 let (a, b) = inner.strip_prefix(PROSE)?.split_once(' ')?;
-                Some(Note::Prose([Mark::parse(a)?, Mark::parse(b)?]))
+                Some(DisagreementComment::Prose([
+                    Passage::parse(a)?,
+                    Passage::parse(b)?,
+                ]))
             })
     }
 
     /// The text that exists only inside the comment.
     pub fn hidden(&self) -> Option<&str> {
         match self {
-            Note::Entry(text) | Note::Field(text) => Some(text),
-            Note::Prose(_) => None,
+            DisagreementComment::Entry(text) | DisagreementComment::Field(text) => Some(text),
+            DisagreementComment::Prose(_) => None,
         }
     }
 
@@ -83,23 +86,25 @@ impl Note {
                 .replace("-->", "--&gt;")
         };
         let inner = match self {
-            Note::Entry(text) => format!("{ENTRY}{}", escape(text)),
-            Note::Field(text) => format!("{FIELD}{}", escape(text)),
-            Note::Prose([a, b]) => format!("{PROSE}{}/{} {}/{}", a.hash, a.lines, b.hash, b.lines),
+            DisagreementComment::Entry(text) => format!("{ENTRY}{}", escape(text)),
+            DisagreementComment::Field(text) => format!("{FIELD}{}", escape(text)),
+            DisagreementComment::Prose([a, b]) => {
+                format!("{PROSE}{}/{} {}/{}", a.hash, a.lines, b.hash, b.lines)
+            }
         };
-        Block::new(Kind::Comment, format!("{OPEN}{inner} -->\n"))
+        Block::new(BlockKind::Comment, format!("{OPEN}{inner} -->\n"))
     }
 }
 
-pub fn notes(document: &Document) -> impl Iterator<Item = (usize, Note)> {
+pub fn all_in(document: &Document) -> impl Iterator<Item = (usize, DisagreementComment)> {
     document
         .blocks
         .iter()
         .enumerate()
-        .filter_map(|(position, block)| Some((position, Note::of(block)?)))
+        .filter_map(|(position, block)| Some((position, DisagreementComment::of(block)?)))
 }
 
 /// A quick test that spares most files a parse.
-pub fn may_hold_notes(text: &str) -> bool {
+pub fn may_be_in(text: &str) -> bool {
     text.contains(OPEN)
 }

@@ -1,0 +1,28 @@
+//! All that is particular to a coding agent, as one value. The rest of the program asks it.
+
+mod claude;
+
+/// The agent whose memory is synced.
+pub const AGENT: &Profile = &claude::PROFILE;
+
+/// What git-mem knows about one coding agent.
+pub struct Profile {
+    /// What messages call it.
+    pub name: &'static str,
+
+    /// The one file of a memory directory that it loads at the start of a conversation.
+    pub index: &'static str,
+    /// It loads no more lines of the index than this.
+    pub max_lines: usize,
+    /// It loads no more UTF-16 code units of the index than this.
+    pub max_size: usize,
+    /// It asks for index lines of at most this many characters.
+    pub advised_line_length: usize,
+    /// It advises instruction files of at most this many characters.
+    pub advised_instructions_size: usize,
+
+    /// The values that a note's `type` key can have.
+    pub note_types: [&'static str; 4],
+    /// Frontmatter keys that it maintains by itself.
+    pub bookkeeping_keys: &'static [&'static str],
+}
