@@ -17,6 +17,7 @@ mod stress;
 mod sync;
 mod team;
 mod terminal;
+mod transcripts;
 mod transport;
 mod unattended;
 mod world;
