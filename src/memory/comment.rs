@@ -1,13 +1,18 @@
-//! Disagreements, as they are stored in a file: top-level comments, which the client does not load.
+//! Disagreements, as they are stored in a file: top-level comments, which the agent does not load.
 
+use super::block::{Block, BlockKind};
+use super::document::Document;
 use super::text::{short_hash, squeeze};
-use super::{Block, BlockKind, Document};
+use std::fmt;
 
 const OPEN: &str = "<!-- git-mem ";
-const ENTRY: &str = "other version of this entry: ";
-const FIELD: &str = "other value of this key: ";
-const PROSE: &str = "two versions follow; keep the right one: ";
+const CLOSE: &str = " -->";
+// These labels are a file format: every version of git-mem must be able to read them.
+const ENTRY_LABEL: &str = "other version of this entry: ";
+const FIELD_LABEL: &str = "other value of this key: ";
+const PROSE_LABEL: &str = "two versions follow; keep the right one: ";
 
+/// The comment that a merge leaves where two machines changed the same thing in different ways.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DisagreementComment {
     /// The version of a pointer line that is not live.
@@ -19,9 +24,11 @@ pub enum DisagreementComment {
 }
 
 /// Names some lines without quoting them, so that deleting the lines deletes their text.
+/// It is written as `hash/lines`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Passage {
     hash: String,
+    /// How many lines it has.
     pub lines: usize,
 }
 
@@ -35,40 +42,42 @@ impl Passage {
 
     fn parse(text: &str) -> Option<Passage> {
         let (hash, lines) = text.split_once('/')?;
-        Some(Passage {
-            hash: hash.to_owned(),
-            lines: lines.parse().ok().filter(|lines| *lines > 0)?,
-        })
+        match lines.parse() {
+            Ok(0) | Err(_) => None,
+            Ok(lines) => Some(Passage {
+                hash: hash.to_owned(),
+                lines,
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Passage {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.hash, self.lines)
     }
 }
 
 impl DisagreementComment {
-    pub fn prose(a: &str, b: &str) -> DisagreementComment {
-        let mut marks = [Passage::of(a), Passage::of(b)];
-        marks.sort();
-        DisagreementComment::Prose(marks)
+    /// The comment for two versions of some prose. It is the same whichever is given first.
+    pub fn prose(one: &str, other: &str) -> DisagreementComment {
+        let mut passages = [Passage::of(one), Passage::of(other)];
+        passages.sort();
+        DisagreementComment::Prose(passages)
     }
 
+    /// Reads a block. `None` if it is not such a comment.
     pub fn of(block: &Block) -> Option<DisagreementComment> {
-        let inner = block.text.trim().strip_prefix(OPEN)?.strip_suffix(" -->")?;
-        let held = |label| {
-            Some(
-                inner
-                    .strip_prefix(label)?
-                    .replace("--&gt;", "-->")
-                    .replace("--&amp;", "--&"),
-            )
-        };
-        held(ENTRY)
-            .map(DisagreementComment::Entry)
-            .or_else(|| held(FIELD).map(DisagreementComment::Field))
-            .or_else(|| {
-                let (a, b) = inner.strip_prefix(PROSE)?.split_once(' ')?;
-                Some(DisagreementComment::Prose([
-                    Passage::parse(a)?,
-                    Passage::parse(b)?,
-                ]))
-            })
+        let inner = block.text.trim().strip_prefix(OPEN)?.strip_suffix(CLOSE)?;
+        if let Some(text) = inner.strip_prefix(ENTRY_LABEL) {
+            return Some(DisagreementComment::Entry(unescape(text)));
+        }
+        if let Some(text) = inner.strip_prefix(FIELD_LABEL) {
+            return Some(DisagreementComment::Field(unescape(text)));
+        }
+        let (first, second) = inner.strip_prefix(PROSE_LABEL)?.split_once(' ')?;
+        let passages = [Passage::parse(first)?, Passage::parse(second)?];
+        Some(DisagreementComment::Prose(passages))
     }
 
     /// The text that exists only inside the comment.
@@ -80,22 +89,25 @@ impl DisagreementComment {
     }
 
     pub fn to_block(&self) -> Block {
-        let escape = |text: &str| {
-            text.trim()
-                .replace("--&", "--&amp;")
-                .replace("-->", "--&gt;")
-        };
         let inner = match self {
-            DisagreementComment::Entry(text) => format!("{ENTRY}{}", escape(text)),
-            DisagreementComment::Field(text) => format!("{FIELD}{}", escape(text)),
-            DisagreementComment::Prose([a, b]) => {
-                format!("{PROSE}{}/{} {}/{}", a.hash, a.lines, b.hash, b.lines)
-            }
+            DisagreementComment::Entry(text) => format!("{ENTRY_LABEL}{}", escape(text.trim())),
+            DisagreementComment::Field(text) => format!("{FIELD_LABEL}{}", escape(text.trim())),
+            DisagreementComment::Prose([first, second]) => format!("{PROSE_LABEL}{first} {second}"),
         };
-        Block::new(BlockKind::Comment, format!("{OPEN}{inner} -->\n"))
+        Block::new(BlockKind::Comment, format!("{OPEN}{inner}{CLOSE}\n"))
     }
 }
 
+/// Keeps a `-->` in the text from closing the comment.
+fn escape(text: &str) -> String {
+    text.replace("--&", "--&amp;").replace("-->", "--&gt;")
+}
+
+fn unescape(text: &str) -> String {
+    text.replace("--&gt;", "-->").replace("--&amp;", "--&")
+}
+
+/// The disagreement comments of a document, each with its position among the blocks.
 pub fn all_in(document: &Document) -> impl Iterator<Item = (usize, DisagreementComment)> {
     document
         .blocks
@@ -104,7 +116,7 @@ pub fn all_in(document: &Document) -> impl Iterator<Item = (usize, DisagreementC
         .filter_map(|(position, block)| Some((position, DisagreementComment::of(block)?)))
 }
 
-/// A quick test that spares most files a parse.
+/// Whether a text may hold a disagreement comment. This quick test spares most files a parse.
 pub fn may_be_in(text: &str) -> bool {
     text.contains(OPEN)
 }

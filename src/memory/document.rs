@@ -1,98 +1,17 @@
 //! A Markdown file as frontmatter and blocks. Printing it gives back the bytes that were parsed.
 
-use super::pointer::{self, Link};
-use super::text::squeeze;
-use super::{Blob, Frontmatter, scan};
-use std::fmt;
+use super::block::{Block, BlockKind};
+use super::frontmatter::Frontmatter;
+use super::scan;
+use super::tree::Blob;
+use std::{fmt, mem};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BlockKind {
-    Heading(u8),
-    Item,
-    Row,
-    Paragraph,
-    Code,
-    Rule,
-    Comment,
-}
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Block {
-    /// The blank lines before it.
-    pub gap: String,
-    pub text: String,
-    pub kind: BlockKind,
-    /// Set if the block is a pointer line.
-    pub link: Option<Link>,
-}
-
-impl Block {
-    pub fn new(kind: BlockKind, text: impl Into<String>) -> Block {
-        let text = text.into();
-        let first_line = text.split('\n').next().unwrap_or_default();
-        let link = matches!(kind, BlockKind::Item | BlockKind::Row)
-            .then(|| pointer::pointer_in(first_line))
-            .flatten();
-        Block {
-            gap: String::new(),
-            text,
-            kind,
-            link,
-        }
-    }
-
-    /// What the block says, whatever its spacing, bullet or number.
-    pub fn key(&self) -> String {
-        match self.kind {
-            BlockKind::Code => self
-                .text
-                .lines()
-                .map(str::trim_end)
-                .collect::<Vec<_>>()
-                .join("\n"),
-            BlockKind::Item => format!(
-                "- {}",
-                squeeze(&self.text[pointer::marker_len(&self.text).unwrap_or(0)..])
-            ),
-            _ => squeeze(&self.text),
-        }
-    }
-
-    pub fn level(&self) -> Option<u8> {
-        match self.kind {
-            BlockKind::Heading(level) => Some(level),
-            _ => None,
-        }
-    }
-
-    /// A heading's words, a pointer's link text, or else the first line.
-    pub fn title(&self) -> String {
-        let line = self.text.lines().next().unwrap_or_default();
-        squeeze(match &self.link {
-            Some(link) => &self.text[link.title.clone()],
-            None => line[pointer::marker_len(line).unwrap_or(0)..].trim_matches(['#', ' ']),
-        })
-    }
-
-    /// The file that a pointer line names.
-    pub fn path(&self) -> Option<&str> {
-        self.link.as_ref().map(|link| link.path.as_str())
-    }
-
-    pub fn is_nested(&self) -> bool {
-        self.kind == BlockKind::Item && self.text.starts_with([' ', '\t'])
-    }
-
-    /// The blank line that must stand between `self` and `next` for both to stay what they are.
-    pub fn needs_gap_before(&self, next: &Block) -> bool {
-        let is_list =
-            self.kind == next.kind && matches!(self.kind, BlockKind::Item | BlockKind::Row);
-        !is_list && self.kind != BlockKind::Comment && next.kind != BlockKind::Comment
-    }
-}
-
+/// A parsed Markdown file. The fields are in the order of the text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
+    /// Whether the file starts with a byte order mark.
     pub bom: bool,
     pub front: Frontmatter,
     pub blocks: Vec<Block>,
@@ -101,38 +20,40 @@ pub struct Document {
 }
 
 impl Document {
+    /// Parses a whole file. Any text is a document.
     pub fn parse(source: &str) -> Document {
-        let text = source.strip_prefix('\u{feff}').unwrap_or(source);
+        let text = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
         let (front, body) = Frontmatter::split(text);
         Document {
-            bom: text.len() < source.len(),
+            bom: source.starts_with(BYTE_ORDER_MARK),
             front,
             ..Document::parse_body(body)
         }
     }
 
+    /// Parses text as blocks alone, even if it starts like frontmatter.
     pub fn parse_body(body: &str) -> Document {
         let lines: Vec<&str> = body.split_inclusive('\n').collect();
-        let mut pieces: Vec<(String, BlockKind, String)> = Vec::new();
+        let starts = scan::block_starts(body, &lines);
+
+        let mut blocks: Vec<Block> = Vec::new();
         let mut gap = String::new();
-        for (line, start) in lines.iter().zip(scan::block_starts(body, &lines)) {
-            match (start, pieces.last_mut()) {
-                _ if line.trim().is_empty() => gap.push_str(line),
-                (None, Some((_, _, text))) => text.extend([&std::mem::take(&mut gap), *line]),
-                _ => pieces.push((
-                    std::mem::take(&mut gap),
-                    start.unwrap_or(BlockKind::Paragraph),
-                    line.to_string(),
-                )),
+        for (line, start) in lines.into_iter().zip(starts) {
+            if line.trim().is_empty() {
+                gap.push_str(line);
+            } else if start.is_none()
+                && let Some(block) = blocks.last_mut()
+            {
+                // The block goes on, so the blank lines were inside it.
+                block.text.push_str(&gap);
+                block.text.push_str(line);
+                gap.clear();
+            } else {
+                let mut block = Block::new(start.unwrap_or(BlockKind::Paragraph), line);
+                block.gap = mem::take(&mut gap);
+                blocks.push(block);
             }
         }
-        let blocks = pieces
-            .into_iter()
-            .map(|(gap, kind, text)| Block {
-                gap,
-                ..Block::new(kind, text)
-            })
-            .collect();
         Document {
             blocks,
             tail: gap,
@@ -140,39 +61,39 @@ impl Document {
         }
     }
 
-    /// A document to edit and write back. `None` if the file is not text.
+    /// A document to edit and write back. A missing file is an empty one.
+    /// `None` if the file is not text.
     pub fn editable(file: Option<&Blob>) -> Option<Document> {
         let Some(blob) = file else {
             return Some(Document::default());
         };
-        Some(Document {
-            bom: blob.has_bom(),
-            ..Document::parse(&blob.text()?)
-        })
+        let mut document = Document::parse(&blob.text()?);
+        // Decoding the blob took the mark off.
+        document.bom = blob.has_bom();
+        Some(document)
     }
 
     /// A document to look at. A missing file is an empty one.
     pub fn view(file: Option<&Blob>) -> Document {
-        file.map(|blob| Document::parse(&blob.lossy()))
-            .unwrap_or_default()
+        match file {
+            Some(blob) => Document::parse(&blob.lossy()),
+            None => Document::default(),
+        }
     }
 
     pub fn to_blob(&self) -> Blob {
         Blob::new(self.to_string())
     }
 
+    /// The line end that new lines get: the one that the first block has.
     pub fn line_end(&self) -> &'static str {
-        if self
-            .blocks
-            .first()
-            .is_some_and(|block| block.text.ends_with("\r\n"))
-        {
-            "\r\n"
-        } else {
-            "\n"
+        match self.blocks.first() {
+            Some(block) if block.text.ends_with("\r\n") => "\r\n",
+            _ => "\n",
         }
     }
 
+    /// The pointer lines, each with its position among the blocks.
     pub fn pointers(&self) -> impl Iterator<Item = (usize, &Block)> {
         self.blocks
             .iter()
@@ -182,93 +103,119 @@ impl Document {
 
     /// The line on which each block starts, from 1.
     pub fn line_numbers(&self) -> Vec<usize> {
-        let breaks = |text: &str| text.matches('\n').count();
-        let mut next = 1 + breaks(&self.front.to_string());
-        let start = |block: &Block| {
-            let line = next + breaks(&block.gap);
-            next = line + breaks(&block.text);
-            line
-        };
-        self.blocks.iter().map(start).collect()
+        let mut numbers = Vec::with_capacity(self.blocks.len());
+        let mut line = 1 + line_breaks(&self.front.to_string());
+        for block in &self.blocks {
+            line += line_breaks(&block.gap);
+            numbers.push(line);
+            line += line_breaks(&block.text);
+        }
+        numbers
     }
 
     /// Inserts a block, with the blank lines and line ends that its neighbours call for.
     pub fn insert(&mut self, position: usize, block: &Block) {
-        let end = self.line_end();
-        let text: String = block.text.lines().flat_map(|line| [line, end]).collect();
-        let mut block = Block::new(block.kind, text);
-        let next_joins = self
-            .blocks
-            .get(position)
-            .is_some_and(|next| !block.needs_gap_before(next));
-        let previous = position
-            .checked_sub(1)
-            .map(|previous| &self.blocks[previous]);
-        let follows_other_kind = previous.is_some_and(|previous| previous.needs_gap_before(&block));
-        if next_joins
-            && (follows_other_kind || previous.is_none() || block.kind == BlockKind::Comment)
-        {
-            block.gap = std::mem::take(&mut self.blocks[position].gap);
-        } else if follows_other_kind {
-            block.gap = end.to_owned();
+        let line_end = self.line_end();
+        let mut block = Block::new(block.kind, with_line_ends(&block.text, line_end));
+
+        let previous = self.blocks[..position].last();
+        let is_first = previous.is_none();
+        let needs_gap = previous.is_some_and(|previous| previous.needs_gap_before(&block));
+        if needs_gap {
+            block.gap = line_end.to_owned();
         }
-        if let Some(next) = self
-            .blocks
-            .get_mut(position)
-            .filter(|next| !next_joins && next.gap.is_empty())
-        {
-            next.gap = end.to_owned();
+
+        if let Some(next) = self.blocks.get_mut(position) {
+            if block.needs_gap_before(next) {
+                if next.gap.is_empty() {
+                    next.gap = line_end.to_owned();
+                }
+            } else if is_first || needs_gap || block.kind == BlockKind::Comment {
+                // The new block opens the list that `next` is in, or is a comment on `next`.
+                // So the blank lines go above both.
+                block.gap = mem::take(&mut next.gap);
+            }
         }
         self.blocks.insert(position, block);
     }
 
-    /// Takes blocks out, and leaves their neighbours as far apart as they were from them.
+    /// Takes out the blocks that `unwanted` picks, given each one's position.
+    ///
+    /// The block after a removed one gets the wider of their two gaps, so that it does not run into
+    /// the block before. If it becomes the first block, it gets the first block's gap.
     pub fn remove(&mut self, mut unwanted: impl FnMut(usize, &Block) -> bool) {
-        let mut freed: Option<String> = None;
-        for (position, mut block) in std::mem::take(&mut self.blocks).into_iter().enumerate() {
+        let mut removed_gap: Option<String> = None;
+        for (position, mut block) in mem::take(&mut self.blocks).into_iter().enumerate() {
             let is_unwanted = unwanted(position, &block);
-            if let Some(gap) = freed
-                .take()
-                .filter(|gap| self.blocks.is_empty() || gap.len() > block.gap.len())
+            if let Some(gap) = removed_gap.take()
+                && (self.blocks.is_empty() || gap.len() > block.gap.len())
             {
                 block.gap = gap;
             }
-            match is_unwanted {
-                true => freed = Some(block.gap),
-                false => self.blocks.push(block),
+            if is_unwanted {
+                removed_gap = Some(block.gap);
+            } else {
+                self.blocks.push(block);
             }
         }
     }
 
-    /// What the file says. A restamp or a change of whitespace leaves this as it was.
-    pub fn essence(&self) -> (Vec<(String, String)>, String) {
+    /// What the body says, whatever its spacing and bullets.
+    fn body_essence(&self) -> String {
         let keys: Vec<String> = self.blocks.iter().map(Block::key).collect();
-        (self.front.essence(), keys.join(" "))
+        keys.join(" ")
     }
 }
 
 impl fmt::Display for Document {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.bom {
+            out.write_str(BYTE_ORDER_MARK)?;
+        }
         let front = self.front.to_string();
-        write!(f, "{}{front}", if self.bom { "\u{feff}" } else { "" })?;
+        out.write_str(&front)?;
+
         let mut previous = &front;
         for block in &self.blocks {
+            // A file's last line may have no line end, and an edit may have put a block after it.
             if !previous.is_empty() && !previous.ends_with('\n') {
-                f.write_str(self.line_end())?;
+                out.write_str(self.line_end())?;
             }
-            f.write_str(&block.gap)?;
-            f.write_str(&block.text)?;
+            out.write_str(&block.gap)?;
+            out.write_str(&block.text)?;
             previous = &block.text;
         }
-        f.write_str(&self.tail)
+        out.write_str(&self.tail)
     }
 }
 
-/// Whether two versions of a file say the same.
-pub fn same_in_essence(a: Option<&Blob>, b: Option<&Blob>) -> bool {
-    let essence = |blob: &Blob| Some(Document::parse(&blob.text()?).essence());
-    match (a, b) {
-        (Some(a), Some(b)) if a != b => essence(a).is_some_and(|said| Some(said) == essence(b)),
-        _ => a == b,
+fn line_breaks(text: &str) -> usize {
+    text.matches('\n').count()
+}
+
+/// The text with every line, the last one too, ended by `line_end`.
+fn with_line_ends(text: &str, line_end: &str) -> String {
+    text.lines().flat_map(|line| [line, line_end]).collect()
+}
+
+/// Whether two versions of a file say the same. A new time stamp or a change of whitespace makes no
+/// difference. Files that are not text must have the same bytes.
+pub fn same_in_essence(left: Option<&Blob>, right: Option<&Blob>) -> bool {
+    if left == right {
+        return true;
     }
+    let (Some(left), Some(right)) = (left, right) else {
+        return false;
+    };
+    let Some(left) = parse_if_text(left) else {
+        return false;
+    };
+    let Some(right) = parse_if_text(right) else {
+        return false;
+    };
+    left.front.essence() == right.front.essence() && left.body_essence() == right.body_essence()
+}
+
+fn parse_if_text(blob: &Blob) -> Option<Document> {
+    Some(Document::parse(&blob.text()?))
 }

@@ -1,16 +1,30 @@
 //! Frontmatter, read by line: much of what agents write there is not valid YAML.
+//!
+//! ```text
+//! ---
+//! name: use-pnpm       a field
+//! metadata:            the container, a field that only holds others
+//!   type: feedback     a nested field
+//! ---
+//! ```
 
-use super::text::{slug, squeeze};
+use super::text::squeeze;
 use crate::profile::AGENT;
 use std::fmt;
 
-const METADATA: &str = "metadata";
+const FENCE: &str = "---";
+/// The indentation of a nested field that has no other to line up with.
+const DEFAULT_INDENT: &str = "  ";
+/// What YAML puts before a value of several lines, once the line break has become a space.
+const MULTILINE_MARKS: [&str; 4] = [">- ", "> ", "|- ", "| "];
 
+/// The lines between a file's two opening fences. Printing it gives back the text that was read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frontmatter {
     /// The opening fence, and any comment before the first key. Empty if there is no frontmatter.
     open: String,
     pub fields: Vec<Field>,
+    /// The closing fence.
     close: String,
 }
 
@@ -18,40 +32,29 @@ pub struct Frontmatter {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub key: String,
+    /// Whether it stands under the container.
     pub nested: bool,
+    /// The line with the key, and all up to the next field.
     pub lines: String,
 }
 
-fn key_of(line: &str) -> Option<&str> {
-    let (key, _) = line.trim_start().split_once(':')?;
-    let key = key.trim_end().trim_matches(['"', '\'']);
-    let is_word = key
-        .chars()
-        .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'));
-    (is_word && !key.is_empty() && !key.starts_with('-')).then_some(key)
-}
-
-fn indent_of(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
 impl Field {
+    /// A top-level field. The value is quoted if YAML would misread it.
     pub fn new(key: &str, value: &str) -> Field {
-        let is_plain = value.starts_with(char::is_alphanumeric)
-            && !value.ends_with(':')
-            && ![": ", " #", "\n"].iter().any(|part| value.contains(part));
-        let value = if is_plain {
-            value.to_owned()
+        let lines = if needs_quotes(value) {
+            // A JSON string is also a YAML string.
+            format!("{key}: {}\n", serde_json::Value::from(value))
         } else {
-            serde_json::Value::from(value).to_string()
+            format!("{key}: {value}\n")
         };
         Field {
             key: key.to_owned(),
             nested: false,
-            lines: format!("{key}: {value}\n"),
+            lines,
         }
     }
 
+    /// Reads `key: value` as a top-level field.
     pub fn parse(lines: &str) -> Option<Field> {
         Some(Field {
             key: key_of(lines)?.to_owned(),
@@ -60,49 +63,55 @@ impl Field {
         })
     }
 
-    pub fn value(&self) -> String {
-        let raw = self.lines.split_once(':').map_or("", |(_, value)| value);
-        let value = squeeze(raw);
-        let value = [">- ", "> ", "|- ", "| "]
-            .iter()
-            .find_map(|mark| value.strip_prefix(mark))
-            .unwrap_or(&value);
-        let quoted = |quote| {
-            value
-                .strip_prefix(quote)
-                .and_then(|rest| rest.strip_suffix(quote))
-        };
-        match (quoted('"'), quoted('\'')) {
-            (Some(inner), _) => serde_json::from_str(value).unwrap_or_else(|_| inner.to_owned()),
-            (_, Some(inner)) => inner.replace("''", "'"),
-            _ => value.to_owned(),
+    fn container() -> Field {
+        Field {
+            key: AGENT.container_key.to_owned(),
+            nested: false,
+            lines: format!("{}:\n", AGENT.container_key),
         }
     }
 
-    /// The value, less what the client changes on every write.
+    /// The value on one line, without its quotes.
+    pub fn value(&self) -> String {
+        let Some((_key, written)) = self.lines.split_once(':') else {
+            return String::new();
+        };
+        unquote(without_multiline_mark(&squeeze(written)))
+    }
+
+    /// The value, less what the agent changes on every write: it makes a slug of the name.
     pub fn essence(&self) -> String {
         let value = self.value();
-        if self.key == "name" && !slug(&value).is_empty() {
-            return value
-                .to_lowercase()
-                .replace(|c: char| !c.is_alphanumeric(), "");
+        if self.key != AGENT.name_key {
+            return value;
         }
-        value
+        let mut letters = value.to_lowercase();
+        letters.retain(char::is_alphanumeric);
+        if letters.is_empty() { value } else { letters }
     }
 
+    /// Whether the agent maintains this key by itself.
     pub fn is_bookkeeping(&self) -> bool {
         AGENT.bookkeeping_keys.contains(&self.key.as_str())
     }
 
-    /// The `metadata:` line, which only holds other keys.
+    /// Whether this is the line that only holds other keys, such as `metadata:`.
     pub fn is_container(&self) -> bool {
-        !self.nested && self.key == METADATA && self.value().is_empty()
+        !self.nested && self.key == AGENT.container_key && self.value().is_empty()
     }
 
+    fn indent(&self) -> &str {
+        indent_of(&self.lines)
+    }
+
+    /// A copy whose lines are shifted so that the key stands at `indent`.
     fn indented(&self, indent: &str) -> Field {
-        let old = indent_of(&self.lines);
-        let line = |line: &str| format!("{indent}{}", line.strip_prefix(old).unwrap_or(line));
-        let lines = self.lines.split_inclusive('\n').map(line).collect();
+        let old_indent = self.indent();
+        let mut lines = String::new();
+        for line in self.lines.split_inclusive('\n') {
+            lines.push_str(indent);
+            lines.push_str(line.strip_prefix(old_indent).unwrap_or(line));
+        }
         Field {
             key: self.key.clone(),
             nested: !indent.is_empty(),
@@ -117,44 +126,42 @@ impl Frontmatter {
         Frontmatter::read(text).unwrap_or((Frontmatter::default(), text))
     }
 
+    /// The frontmatter of a file's text, which may be empty.
     pub fn of(text: &str) -> Frontmatter {
-        Frontmatter::split(text).0
+        let (front, _body) = Frontmatter::split(text);
+        front
     }
 
+    /// As `split`, but `None` if the text has no frontmatter.
     fn read(text: &str) -> Option<(Frontmatter, &str)> {
-        let is_fence = |line: &str| line.trim_end() == "---";
         let mut lines = text.split_inclusive('\n');
         let open = lines.next().filter(|line| is_fence(line))?;
         let mut front = Frontmatter {
             open: open.to_owned(),
             ..Frontmatter::default()
         };
-        let (mut end, mut child_indent, mut in_metadata) = (open.len(), None, false);
+        let mut nesting = Nesting::default();
+        let mut bytes_read = open.len();
         for line in lines {
-            end += line.len();
+            bytes_read += line.len();
             if is_fence(line) {
+                let has_lines_but_no_key = front.fields.is_empty() && front.open != open;
+                if has_lines_but_no_key {
+                    // These are two rules, perhaps with a heading between them.
+                    return None;
+                }
                 front.close = line.to_owned();
-                let is_empty_pair = front.open == open;
-                return (!front.fields.is_empty() || is_empty_pair).then(|| (front, &text[end..]));
+                return Some((front, &text[bytes_read..]));
             }
-            let indent = indent_of(line);
-            let starts_field = |_: &&str| {
-                indent.is_empty() || (in_metadata && *child_indent.get_or_insert(indent) == indent)
-            };
-            if let Some(key) = key_of(line).filter(starts_field) {
-                let field = Field {
-                    key: key.to_owned(),
-                    nested: !indent.is_empty(),
-                    lines: line.to_owned(),
-                };
-                in_metadata = field.nested || field.is_container();
+            if let Some(field) = nesting.start_field(line) {
                 front.fields.push(field);
             } else if let Some(last) = front.fields.last_mut() {
                 last.lines.push_str(line);
             } else if line.trim().is_empty() || line.starts_with('#') {
                 front.open.push_str(line);
             } else {
-                return None; // Prose after a `---` rule.
+                // This is prose after a `---` rule.
+                return None;
             }
         }
         None
@@ -164,60 +171,64 @@ impl Frontmatter {
         !self.open.is_empty()
     }
 
+    /// The first field with this key in any letter case, nested or not.
     pub fn field(&self, key: &str) -> Option<&Field> {
         self.fields
             .iter()
             .find(|field| field.key.eq_ignore_ascii_case(key))
     }
 
+    /// The value of a key. `None` if it is missing or empty.
     pub fn get(&self, key: &str) -> Option<String> {
         self.field(key)
             .map(Field::value)
             .filter(|value| !value.is_empty())
     }
 
+    /// When the agent last wrote the file. A date alone means midnight UTC.
+    /// The stamp is free text, and one that is neither a time nor a date counts as none.
     pub fn modified(&self) -> Option<jiff::Timestamp> {
-        let stamp = self.get("modified")?;
-        stamp
-            .parse()
-            .or_else(|_| format!("{stamp}T00:00Z").parse())
-            .ok()
+        let stamp = self.get(AGENT.modified_key)?;
+        if let Ok(time) = stamp.parse() {
+            return Some(time);
+        }
+        format!("{stamp}T00:00Z").parse().ok()
     }
 
-    /// Gives the field at `position` another's value, at the depth that it has now.
+    /// Puts another field in place of the one at `position`, at the same indentation.
     pub fn replace(&mut self, position: usize, with: &Field) {
-        self.fields[position] = with.indented(indent_of(&self.fields[position].lines));
+        self.fields[position] = with.indented(self.fields[position].indent());
     }
 
+    /// Adds a field: a nested one as the last in the container, any other just above the container.
     pub fn push(&mut self, field: &Field) {
         if !self.is_present() {
-            (self.open, self.close) = ("---\n".into(), "---\n".into());
+            self.open = format!("{FENCE}\n");
+            self.close = format!("{FENCE}\n");
         }
         let container = self.fields.iter().position(Field::is_container);
+        let container_or_end = container.unwrap_or(self.fields.len());
         if !field.nested {
-            return self
-                .fields
-                .insert(container.unwrap_or(self.fields.len()), field.indented(""));
+            self.fields.insert(container_or_end, field.indented(""));
+            return;
         }
-        let container = container.unwrap_or_else(|| {
-            self.fields.push(Field {
-                key: METADATA.into(),
-                nested: false,
-                lines: "metadata:\n".into(),
-            });
-            self.fields.len() - 1
-        });
-        let siblings = self.fields[container + 1..]
-            .iter()
-            .take_while(|field| field.nested);
-        let indent = siblings
-            .clone()
-            .next()
-            .map_or("  ", |sibling| indent_of(&sibling.lines));
-        let (position, field) = (container + 1 + siblings.count(), field.indented(indent));
-        self.fields.insert(position, field);
+
+        if container.is_none() {
+            self.fields.push(Field::container());
+        }
+        let first_nested = container_or_end + 1;
+        let below = &self.fields[first_nested..];
+        let nested_count = below.iter().take_while(|other| other.nested).count();
+        let indent = if nested_count == 0 {
+            DEFAULT_INDENT
+        } else {
+            below[0].indent()
+        };
+        let field = field.indented(indent);
+        self.fields.insert(first_nested + nested_count, field);
     }
 
+    /// Replaces the field that has the same key, or else adds it.
     pub fn set(&mut self, field: &Field) {
         match self.fields.iter().position(|old| old.key == field.key) {
             Some(position) => self.replace(position, field),
@@ -225,7 +236,7 @@ impl Frontmatter {
         }
     }
 
-    /// Keeps the chosen keys, and `metadata:` if it still holds any.
+    /// Keeps the chosen fields. The container goes when it is empty, and so do the fences.
     pub fn retain(&mut self, mut keep: impl FnMut(&Field) -> bool) {
         self.fields
             .retain(|field| field.is_container() || keep(field));
@@ -237,28 +248,113 @@ impl Frontmatter {
         }
     }
 
-    /// What it says, whatever its layout and stamps.
+    /// What it says, whatever its layout and stamps, as sorted pairs of key and value.
     pub fn essence(&self) -> Vec<(String, String)> {
-        let said = self
-            .fields
-            .iter()
-            .filter(|field| !field.is_bookkeeping() && !field.is_container());
-        let mut pairs: Vec<_> = said
-            .map(|field| (field.key.clone(), field.essence()))
-            .collect();
+        let mut pairs = Vec::new();
+        for field in &self.fields {
+            if !field.is_bookkeeping() && !field.is_container() {
+                pairs.push((field.key.clone(), field.essence()));
+            }
+        }
         pairs.sort();
         pairs
     }
 }
 
 impl fmt::Display for Frontmatter {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.open)?;
-        self.fields
-            .iter()
-            .try_for_each(|field| f.write_str(&field.lines))?;
-        f.write_str(&self.close)
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.open)?;
+        for field in &self.fields {
+            out.write_str(&field.lines)?;
+        }
+        out.write_str(&self.close)
     }
+}
+
+/// Tells, line by line, a nested field from an indented line that continues a value.
+#[derive(Default)]
+struct Nesting<'a> {
+    /// Whether the last field was the container or was in it.
+    in_container: bool,
+    /// The indentation of the first nested field, which all the others must have.
+    nested_indent: Option<&'a str>,
+}
+
+impl<'a> Nesting<'a> {
+    /// The field that starts on this line, if one does.
+    fn start_field(&mut self, line: &'a str) -> Option<Field> {
+        let key = key_of(line)?;
+        let indent = indent_of(line);
+        let nested = !indent.is_empty();
+        if nested {
+            if !self.in_container {
+                return None;
+            }
+            let expected_indent = *self.nested_indent.get_or_insert(indent);
+            if indent != expected_indent {
+                return None;
+            }
+        }
+        let field = Field {
+            key: key.to_owned(),
+            nested,
+            lines: line.to_owned(),
+        };
+        self.in_container = nested || field.is_container();
+        Some(field)
+    }
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_end() == FENCE
+}
+
+/// The word before the first colon, without quotes. `None` for prose and for an item of a list.
+fn key_of(line: &str) -> Option<&str> {
+    let (written, _value) = line.split_once(':')?;
+    let key = written.trim().trim_matches(['"', '\'']);
+    let is_word = key
+        .chars()
+        .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'));
+    if !is_word || key.is_empty() || key.starts_with('-') {
+        return None;
+    }
+    Some(key)
+}
+
+fn indent_of(line: &str) -> &str {
+    let text = line.trim_start_matches([' ', '\t']);
+    &line[..line.len() - text.len()]
+}
+
+fn needs_quotes(value: &str) -> bool {
+    !value.starts_with(char::is_alphanumeric)
+        || value.ends_with(':')
+        || value.contains(": ")
+        || value.contains(" #")
+        || value.contains('\n')
+}
+
+fn without_multiline_mark(value: &str) -> &str {
+    MULTILINE_MARKS
+        .iter()
+        .find_map(|mark| value.strip_prefix(mark))
+        .unwrap_or(value)
+}
+
+fn unquote(value: &str) -> String {
+    if let Some(inner) = between(value, '"') {
+        // Agents do not always escape what they quote. Then the text stands as it is written.
+        return serde_json::from_str(value).unwrap_or_else(|_| inner.to_owned());
+    }
+    if let Some(inner) = between(value, '\'') {
+        return inner.replace("''", "'");
+    }
+    value.to_owned()
+}
+
+fn between(value: &str, quote: char) -> Option<&str> {
+    value.strip_prefix(quote)?.strip_suffix(quote)
 }
 
 #[cfg(test)]

@@ -1,138 +1,173 @@
 //! An index's pointer lines, and the places they stand in.
 
+use super::block::{Block, BlockKind};
+use super::document::Document;
 use super::pointer::{Link, links};
 use super::text::short_hash;
-use super::{Block, BlockKind, Document};
 use std::collections::BTreeSet;
 
 /// A line of an index, with enough of its surroundings to put it back.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placed {
     pub line: Block,
+    /// The nearest heading above it.
     pub heading: Option<Block>,
     /// The pointer above it in its section, as a hash: that one may be private.
     pub after: Option<String>,
 }
 
-fn anchor(link: &Link) -> String {
+fn target_hash(link: &Link) -> String {
     short_hash(link.target())
 }
 
-/// The chosen blocks of `index`, each with its place.
+/// The chosen blocks of `index`, each with its place. A heading cannot be chosen.
 pub fn placed(index: &Document, mut chosen: impl FnMut(usize, &Block) -> bool) -> Vec<Placed> {
-    let (mut heading, mut after) = (None, None);
     let mut found = Vec::new();
+    let mut heading = None;
+    let mut link_above = None;
     for (position, block) in index.blocks.iter().enumerate() {
         if block.level().is_some() {
-            (heading, after) = (Some(block), None);
+            heading = Some(block);
+            link_above = None;
             continue;
         }
         if chosen(position, block) {
-            let after = after.map(anchor);
             found.push(Placed {
                 line: block.clone(),
                 heading: heading.cloned(),
-                after,
+                after: link_above.map(target_hash),
             });
         }
-        after = block.link.as_ref().or(after);
+        if let Some(link) = &block.link {
+            link_above = Some(link);
+        }
     }
     found
 }
 
 /// Puts a line back under its heading, which is added again if it has gone.
 pub fn put_back(index: &mut Document, placed: &Placed) {
-    let start = placed.heading.as_ref().map_or(0, |heading| {
-        let is_it = |block: &Block| block.level().is_some() && block.title() == heading.title();
-        1 + index.blocks.iter().position(is_it).unwrap_or_else(|| {
-            index.insert(index.blocks.len(), heading);
-            index.blocks.len() - 1
-        })
-    });
-    let section = || {
-        index.blocks[start..]
-            .iter()
-            .take_while(|block| block.level().is_none())
+    let start = match &placed.heading {
+        Some(heading) => find_or_add_heading(index, heading) + 1,
+        None => 0,
     };
-    let is_previous = |block: &Block| block.link.as_ref().map(anchor) == placed.after;
-    let offset = match placed.after {
-        Some(_) => section().position(is_previous).map(|previous| previous + 1),
-        None => None,
-    };
-    let offset = offset.or_else(|| {
-        placed
-            .line
-            .link
-            .as_ref()
-            .and(section().position(|block| block.link.is_some()))
-    });
-    index.insert(
-        start + offset.unwrap_or_else(|| section().count()),
-        &placed.line,
-    );
+    let offset = position_in_section(&index.blocks[start..], placed);
+    index.insert(start + offset, &placed.line);
 }
 
+/// The position of the heading with the same words, at any level. A missing one is added at the end.
+fn find_or_add_heading(index: &mut Document, heading: &Block) -> usize {
+    let title = heading.title();
+    for (position, block) in index.blocks.iter().enumerate() {
+        if block.level().is_some() && block.title() == title {
+            return position;
+        }
+    }
+    let end = index.blocks.len();
+    index.insert(end, heading);
+    end
+}
+
+/// Where a line goes in the section that `blocks` starts with: after the pointer that it followed.
+/// Failing that, a pointer goes before the first pointer, and any other line at the end.
+fn position_in_section(blocks: &[Block], placed: &Placed) -> usize {
+    let section = blocks.iter().take_while(|block| block.level().is_none());
+    if let Some(hash) = &placed.after
+        && let Some(above) = section.clone().position(|block| points_to(block, hash))
+    {
+        return above + 1;
+    }
+    if placed.line.link.is_some()
+        && let Some(first_pointer) = section.clone().position(|block| block.link.is_some())
+    {
+        return first_pointer;
+    }
+    section.count()
+}
+
+fn points_to(block: &Block, hash: &str) -> bool {
+    match &block.link {
+        Some(link) => target_hash(link) == hash,
+        None => false,
+    }
+}
+
+/// Adds a list item at the end.
 pub fn append(index: &mut Document, line: String) {
     index.insert(index.blocks.len(), &Block::new(BlockKind::Item, line));
 }
 
-/// The files inside the directory that a block links to.
+/// The files inside the directory that a block links to. Comments and code link to nothing.
 pub fn linked_by(block: &Block) -> Vec<String> {
-    let is_live = !matches!(block.kind, BlockKind::Comment | BlockKind::Code);
-    let found = if is_live {
-        links(&block.text)
-    } else {
-        Vec::new()
-    };
-    found
+    if matches!(block.kind, BlockKind::Comment | BlockKind::Code) {
+        return Vec::new();
+    }
+    links(&block.text)
         .into_iter()
         .filter(|link| !link.leaves_directory())
         .map(|link| link.path)
         .collect()
 }
 
+/// The files inside the directory that any block of the index links to.
 pub fn linked(index: &Document) -> BTreeSet<String> {
     index.blocks.iter().flat_map(linked_by).collect()
 }
 
-/// The files that a block names in any way: by link, as a bare `name.md`, or as `[[name]]`.
+/// The files that a block may name in any way: as a bare `name.md`, as `[[name]]`, or by a link.
+/// Any word with a dot in it is taken for a name.
 pub fn named_by(block: &Block) -> Vec<String> {
-    let is_name_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/');
-    let words = block
-        .text
-        .split(|c| !is_name_part(c))
-        .map(|word| word.trim_end_matches('.').trim_start_matches("./"));
-    let wiki = block
-        .text
-        .split("[[")
-        .skip(1)
-        .filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0)));
-    let linked = links(&block.text).into_iter().map(|link| link.path);
-    words
-        .filter(|word| word.contains('.'))
-        .map(str::to_owned)
-        .chain(wiki)
-        .chain(linked)
-        .collect()
+    let mut names = Vec::new();
+    for word in block.text.split(|c| !is_path_char(c)) {
+        let word = word.trim_end_matches('.').trim_start_matches("./");
+        if word.contains('.') {
+            names.push(word.to_owned());
+        }
+    }
+    for after_brackets in block.text.split("[[").skip(1) {
+        if let Some((name, _)) = after_brackets.split_once("]]") {
+            names.push(format!("{name}.md"));
+        }
+    }
+    names.extend(links(&block.text).into_iter().map(|link| link.path));
+    names
+}
+
+fn is_path_char(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '-' | '.' | '/')
 }
 
 /// Takes lines out, and with them each heading that is left with nothing under it.
 pub fn remove_lines(index: &mut Document, positions: &BTreeSet<usize>) {
-    let mut emptied = BTreeSet::new();
-    let (mut lost_any, mut kept_any, mut level_below) = (false, false, 0);
-    for (position, block) in index.blocks.iter().enumerate().rev() {
-        match block.level() {
-            Some(level) => {
-                if lost_any && !kept_any && level_below <= level && position > 0 {
-                    emptied.insert(position);
-                } else {
-                    level_below = level;
-                }
-                (lost_any, kept_any) = (false, false);
-            }
-            None if positions.contains(&position) => lost_any = true,
-            None => kept_any = true,
-        }
-    }
+    let emptied = emptied_headings(index, positions);
     index.remove(|position, _| positions.contains(&position) || emptied.contains(&position));
+}
+
+/// The headings that lose all their lines and have no subheading left. One that had no lines stays,
+/// and so does the first block, which is the title of the index.
+fn emptied_headings(index: &Document, removed: &BTreeSet<usize>) -> BTreeSet<usize> {
+    let mut emptied = BTreeSet::new();
+    let mut loses_lines = false;
+    let mut keeps_lines = false;
+    let mut next_kept_level = None;
+    // From the end, so that all that is under a heading has been seen when it is reached.
+    for (position, block) in index.blocks.iter().enumerate().rev() {
+        let Some(level) = block.level() else {
+            if removed.contains(&position) {
+                loses_lines = true;
+            } else {
+                keeps_lines = true;
+            }
+            continue;
+        };
+        let keeps_subheading = next_kept_level.is_some_and(|next| next > level);
+        if loses_lines && !keeps_lines && !keeps_subheading && position > 0 {
+            emptied.insert(position);
+        } else {
+            next_kept_level = Some(level);
+        }
+        loses_lines = false;
+        keeps_lines = false;
+    }
+    emptied
 }

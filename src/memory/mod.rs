@@ -1,6 +1,7 @@
 //! The lossless model of a memory: trees of files, and the Markdown inside them.
 
 pub mod archive;
+mod block;
 pub mod comment;
 pub mod document;
 pub mod entry;
@@ -12,7 +13,8 @@ mod scan;
 pub mod text;
 pub mod tree;
 
-pub use document::{Block, BlockKind, Document};
+pub use block::{Block, BlockKind};
+pub use document::Document;
 pub use frontmatter::Frontmatter;
 pub use policy::Policy;
 pub use tree::{Blob, Id, Memory, Tree};

@@ -1,11 +1,23 @@
-//! Links to other memories, and the index lines that are built around one.
+//! Links to other notes, and pointers: the index lines that are built around one link.
+//!
+//! In the pointer `- [Use pnpm](use-pnpm.md) — never npm`, the `- ` is the marker, "Use pnpm" is the
+//! title, `use-pnpm.md` is the path and "never npm" is the summary.
 
+use super::text::is_unspaced;
 use super::tree::is_markdown;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use std::ops::Range;
 
-/// Longer link texts and targets are not looked for, which keeps a scan linear.
-const MAX_PART: usize = 1000;
+/// The end of a code span or of a link is looked for within this many bytes, to keep a scan linear.
+const MAX_LOOKAHEAD: usize = 1000;
+const BULLETS: [char; 8] = ['-', '*', '+', '•', '◦', '–', '—', '·'];
+/// A longer number at the start of a line, such as a year, does not number a list item.
+const MAX_MARKER_DIGITS: usize = 3;
+/// What ends a label before a pointer's link, as in `- Deploys: [Title](a.md)`.
+const LABEL_ENDS: [char; 7] = [':', '：', '—', '–', '-', '→', '>'];
+const MAX_LABEL_WORDS: usize = 8;
+/// The most words in a tag before a pointer's link, as in `- TODO [Title](a.md)`.
+const MAX_TAG_WORDS: usize = 2;
 const UNSAFE_IN_LINK: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'(')
@@ -20,20 +32,25 @@ const UNSAFE_IN_LINK: &AsciiSet = &CONTROLS
 /// A Markdown link to a Markdown file. Ranges are offsets into the text that was scanned.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
+    /// From the `[` to the `)`.
     pub whole: Range<usize>,
+    /// The text between the square brackets.
     pub title: Range<usize>,
     /// The path as written, without its `#fragment`.
     pub written: Range<usize>,
+    /// The path, decoded and normalised.
     pub path: String,
+    /// The fragment with its `#`, or nothing.
     pub fragment: String,
 }
 
 impl Link {
-    /// What makes two pointers the same entry.
+    /// The path and the fragment. Two pointers with one target are the same entry.
     pub fn target(&self) -> String {
         format!("{}{}", self.path, self.fragment)
     }
 
+    /// Whether it names a file outside the memory directory.
     pub fn leaves_directory(&self) -> bool {
         self.path.starts_with(['/', '~', '$'])
             || self.path.starts_with("../")
@@ -41,61 +58,91 @@ impl Link {
     }
 }
 
+/// The links to Markdown files in a text, from left to right, except those in `code`.
 pub fn links(text: &str) -> Vec<Link> {
-    let mut found = Vec::new();
-    let (mut open, mut in_code) = (Vec::new(), false);
     let bytes = text.as_bytes();
+    let mut found = Vec::new();
+    let mut open_brackets = Vec::new();
+    let mut in_code = false;
     let mut at = 0;
     while at < bytes.len() {
+        let mut next = at + 1;
         match bytes[at] {
-            b'\\' if !in_code => at += 1,
-            b'\n' => (open, in_code) = (Vec::new(), false),
-            b'`' => in_code = !in_code && within_line(text, at + 1).contains('`'),
-            b'[' if !in_code => open.push(at),
-            b']' if !in_code => {
-                if let Some(link) = open.pop().and_then(|start| link_at(text, start, at)) {
-                    at = link.whole.end - 1;
+            b'\n' => {
+                open_brackets.clear();
+                in_code = false;
+            }
+            b'`' if in_code => in_code = false,
+            _ if in_code => {}
+            // A backtick that is never closed is plain text.
+            b'`' => in_code = rest_of_line(text, next).contains('`'),
+            // The next character is escaped.
+            b'\\' => next += 1,
+            b'[' => open_brackets.push(at),
+            b']' => {
+                if let Some(open) = open_brackets.pop()
+                    && let Some(link) = link_at(text, open, at)
+                {
+                    next = link.whole.end;
                     found.push(link);
                 }
             }
             _ => {}
         }
-        at += 1;
+        at = next;
     }
     found
 }
 
-fn within_line(text: &str, from: usize) -> &str {
-    let near = &text[from..text.floor_char_boundary(from + MAX_PART)];
-    near.split('\n').next().unwrap_or(near)
+/// The text from an offset to the end of its line, but no more than `MAX_LOOKAHEAD` bytes.
+fn rest_of_line(text: &str, from: usize) -> &str {
+    let near = &text[from..text.floor_char_boundary(from + MAX_LOOKAHEAD)];
+    near.split_once('\n').map_or(near, |(line, _)| line)
 }
 
+/// The link whose title has its square brackets at these offsets, if it leads to a Markdown file.
 fn link_at(text: &str, open: usize, close: usize) -> Option<Link> {
-    let rest = text[close + 1..]
-        .starts_with('(')
-        .then(|| within_line(text, close + 2))?;
-    let mut depth = 1;
-    let length = rest.find(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth == 0
-    })?;
-    let inner = rest[..length].split(" \"").next()?;
-    let skipped = inner.len() - inner.trim_start_matches([' ', '<']).len();
-    let destination = inner[skipped..].trim_end_matches([' ', '>']);
-    let (written, fragment) =
-        destination.split_at(destination.find('#').unwrap_or(destination.len()));
-    let start = close + 2 + skipped;
-    (is_markdown(written) && !written.contains("://")).then(|| Link {
-        whole: open..close + 3 + length,
-        title: open + 1..close,
-        written: start..start + written.len(),
-        path: normalise(
-            &percent_decode_str(written)
-                .decode_utf8_lossy()
-                .replace('\\', "/"),
-        ),
+    if !text[close..].starts_with("](") {
+        return None;
+    }
+    let inside_start = close + "](".len();
+    let inside = up_to_closing_parenthesis(rest_of_line(text, inside_start))?;
+
+    // In full, that is `<path#fragment> "tooltip"`.
+    let padded = inside
+        .split_once(" \"")
+        .map_or(inside, |(before, _)| before);
+    let unpadded = padded.trim_start_matches([' ', '<']);
+    let path_start = inside_start + padded.len() - unpadded.len();
+    let destination = unpadded.trim_end_matches([' ', '>']);
+    let path_length = destination.find('#').unwrap_or(destination.len());
+    let (written, fragment) = destination.split_at(path_length);
+    if !is_markdown(written) || written.contains("://") {
+        return None;
+    }
+
+    let decoded = percent_decode_str(written).decode_utf8_lossy();
+    Some(Link {
+        whole: open..inside_start + inside.len() + ")".len(),
+        title: open + "[".len()..close,
+        written: path_start..path_start + written.len(),
+        path: normalise(&decoded.replace('\\', "/")),
         fragment: fragment.to_owned(),
     })
+}
+
+/// Given the text after a `(`, the part before its `)`. That part may hold pairs of parentheses.
+fn up_to_closing_parenthesis(text: &str) -> Option<&str> {
+    let mut depth = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 0 => return Some(&text[..at]),
+            b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Resolves `.` and `..` as far as the path itself allows.
@@ -104,57 +151,98 @@ pub fn normalise(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
     parts.join("/")
 }
 
-/// The length of a line's indentation and its bullet or number, if it is a list item.
+/// The length of a list item's marker: its bullet or number, with the spaces on both sides.
+/// `None` if the line is not a list item.
 pub fn marker_len(line: &str) -> Option<usize> {
-    let text = line.trim_start_matches([' ', '\t']);
-    let numbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = match numbered.strip_prefix(['.', ')']) {
-        Some(rest) if (1..4).contains(&(text.len() - numbered.len())) => rest,
-        _ => text.strip_prefix(['-', '*', '+', '•', '◦', '–', '—', '·'])?,
-    };
-    rest.starts_with([' ', '\t'])
-        .then(|| line.len() - rest.trim_start_matches([' ', '\t']).len())
+    let after_sign = strip_bullet_or_number(line.trim_start_matches([' ', '\t']))?;
+    if !after_sign.starts_with([' ', '\t']) {
+        return None;
+    }
+    let content = after_sign.trim_start_matches([' ', '\t']);
+    Some(line.len() - content.len())
+}
+
+fn strip_bullet_or_number(text: &str) -> Option<&str> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    match digits {
+        0 => text.strip_prefix(BULLETS),
+        1..=MAX_MARKER_DIGITS => text[digits..].strip_prefix(['.', ')']),
+        _ => None,
+    }
+}
+
+/// A list item's text after its marker. Any other text is left whole.
+pub fn without_marker(line: &str) -> &str {
+    match marker_len(line) {
+        Some(length) => &line[length..],
+        None => line,
+    }
+}
+
+/// Whether the line is a row of a table.
+pub fn is_row(line: &str) -> bool {
+    line.trim_start().starts_with('|')
 }
 
 /// The link that `line` exists to give, as opposed to one that a sentence merely mentions.
 pub fn pointer_in(line: &str) -> Option<Link> {
-    let link = line
-        .contains("](")
-        .then(|| links(line).into_iter().next())??;
-    let marker = marker_len(line);
-    let before = line
-        .get(marker.unwrap_or(0)..link.whole.start)?
-        .trim_end_matches([' ', '*', '_']);
-    let words = before
+    // Most lines have no link, and this is quicker than a scan.
+    if !line.contains("](") {
+        return None;
+    }
+    let link = links(line).into_iter().next()?;
+    if is_row(line) || introduces_pointer(&line[..link.whole.start]) {
+        Some(link)
+    } else {
+        None
+    }
+}
+
+/// Whether what stands before a line's first link has no words, or only labels a list item.
+fn introduces_pointer(before_link: &str) -> bool {
+    let lead = without_marker(before_link).trim_end_matches([' ', '*', '_']);
+    let words = lead
         .split_whitespace()
         .filter(|word| word.contains(char::is_alphanumeric))
         .count();
-    let is_label = words <= 8 && before.ends_with([':', '：', '—', '–', '-', '→', '>']);
-    let is_tag =
-        words <= 2 && !before.contains(|c: char| c.is_lowercase() || super::text::is_unspaced(c));
-    let is_row = line.trim_start().starts_with('|');
-    let is_checkbox = before.ends_with(']') && words <= 2;
-    (is_row || words == 0 || (marker.is_some() && (is_label || is_tag || is_checkbox)))
-        .then_some(link)
+    if words == 0 {
+        return true;
+    }
+    if marker_len(before_link).is_none() {
+        return false;
+    }
+    let reads_as_prose = lead.contains(|c: char| c.is_lowercase() || is_unspaced(c));
+    let is_label = words <= MAX_LABEL_WORDS && lead.ends_with(LABEL_ENDS);
+    let is_tag = words <= MAX_TAG_WORDS && !reads_as_prose;
+    let is_checkbox = words <= MAX_TAG_WORDS && lead.ends_with(']');
+    is_label || is_tag || is_checkbox
 }
 
+/// A path as it is written in a link. Characters outside ASCII are not encoded, to stay readable.
 pub fn encode_path(path: &str) -> String {
-    let encode = |c: char| match c.is_ascii() {
-        true => utf8_percent_encode(&c.to_string(), UNSAFE_IN_LINK).to_string(),
-        false => c.to_string(),
-    };
-    path.chars().map(encode).collect()
+    let mut encoded = String::new();
+    for (at, character) in path.char_indices() {
+        if character.is_ascii() {
+            encoded.extend(utf8_percent_encode(&path[at..=at], UNSAFE_IN_LINK));
+        } else {
+            encoded.push(character);
+        }
+    }
+    encoded
 }
 
-/// An index line in the form that Claude Code writes, without a line end.
+/// A pointer in the standard form, without a line end.
 pub fn format(title: &str, path: &str, hook: &str) -> String {
+    // These characters could end the link early, or hide it.
     let title = title
         .replace(['`', '\\'], "")
         .replace('[', "(")
@@ -167,18 +255,19 @@ pub fn format(title: &str, path: &str, hook: &str) -> String {
     }
 }
 
-/// The text with its links to renamed files following them.
+/// The text with each link changed for whose path `renamed` gives a new one.
 pub fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
     let mut result = text.to_owned();
+    // From the end, so that the offsets of the other links stay right.
     for link in links(text).into_iter().rev() {
-        if let Some(new) = renamed(&link.path) {
-            let dot = if text[link.written.clone()].starts_with("./") {
-                "./"
-            } else {
-                ""
-            };
-            result.replace_range(link.written, &format!("{dot}{}", encode_path(&new)));
+        let Some(new_path) = renamed(&link.path) else {
+            continue;
+        };
+        let mut written = encode_path(&new_path);
+        if text[link.written.clone()].starts_with("./") {
+            written.insert_str(0, "./");
         }
+        result.replace_range(link.written, &written);
     }
     result
 }
@@ -199,11 +288,8 @@ mod tests {
             "| 2026 | [`Title`](a b.md) | hook |",
             "[Title](a b.md) - hook",
         ] {
-            assert_eq!(
-                pointer_in(line).map(|link| link.path).as_deref(),
-                Some("a b.md"),
-                "{line}"
-            );
+            let path = pointer_in(line).map(|link| link.path);
+            assert_eq!(path.as_deref(), Some("a b.md"), "{line}");
         }
     }
 

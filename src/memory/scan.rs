@@ -1,62 +1,38 @@
 //! Finds the lines on which a body's blocks start.
+//!
+//! A CommonMark parser gives the outline. Agents write looser Markdown than that, so its paragraphs
+//! and list items are then split where a reader would see separate lines.
 
-use super::document::BlockKind;
-use super::pointer::{marker_len, pointer_in};
+use super::block::BlockKind;
+use super::pointer::{is_row, marker_len, pointer_in};
 use pulldown_cmark::{Event, Parser, Tag};
 use std::ops::Range;
 
-/// For each line, the kind of the block that starts there, if one does.
+/// A run of lines, counted from 0.
+type Span = Range<usize>;
+
+/// For each of the body's `lines`, the kind of the block that starts there, if one does.
 pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<BlockKind>> {
-    let offsets: Vec<usize> = lines
-        .iter()
-        .scan(0, |end, line| {
-            Some(std::mem::replace(end, *end + line.len()))
-        })
-        .collect();
-    let line_at = |offset: usize| {
-        offsets
-            .partition_point(|start| *start <= offset)
-            .saturating_sub(1)
-    };
-    let span = |range: &Range<usize>| {
-        let text = &body[range.clone()];
-        let first =
-            range.start + (text.len() - text.trim_start().len()).min(text.len().saturating_sub(1));
-        line_at(first)
-            ..line_at(
-                (range.start + text.trim_end().len())
-                    .saturating_sub(1)
-                    .max(first),
-            ) + 1
-    };
-    let mut scan = Scan {
-        lines,
-        starts: vec![None; lines.len()],
-        covered: vec![false; lines.len()],
-    };
-    let (mut depth, mut in_list) = (0, false);
-    let mut items: Vec<Vec<Range<usize>>> = Vec::new();
-    for (event, range) in Parser::new(body).into_offset_iter() {
+    let mut scan = Scan::new(body, lines);
+    let mut items: Vec<ListItem> = Vec::new();
+    let mut depth = 0;
+    let mut in_top_level_list = false;
+    for (event, bytes) in Parser::new(body).into_offset_iter() {
         match &event {
-            Event::Start(Tag::List(_)) if depth == 0 => in_list = true,
-            Event::Start(Tag::Item) if in_list && depth == 1 => items.push(vec![span(&range)]),
-            Event::Start(Tag::Item) if in_list => items
-                .last_mut()
-                .into_iter()
-                .for_each(|item| item.push(span(&range))),
+            Event::Start(Tag::List(_)) if depth == 0 => in_top_level_list = true,
             Event::Start(tag) if depth == 0 => {
-                in_list = false;
-                match tag {
-                    Tag::Paragraph => scan.paragraph(span(&range)),
-                    Tag::Heading { level, .. } => scan.heading(span(&range), *level as u8),
-                    Tag::CodeBlock(_) => scan.whole(span(&range), BlockKind::Code),
-                    Tag::HtmlBlock if body[range.clone()].trim_start().starts_with("<!--") => {
-                        scan.whole(span(&range), BlockKind::Comment);
-                    }
-                    _ => scan.whole(span(&range), BlockKind::Paragraph),
-                }
+                in_top_level_list = false;
+                scan.mark_element(tag, bytes);
             }
-            Event::Rule if depth == 0 => scan.whole(span(&range), BlockKind::Rule),
+            Event::Start(Tag::Item) if in_top_level_list && depth == 1 => items.push(ListItem {
+                span: scan.span_of(bytes),
+                nested: Vec::new(),
+            }),
+            Event::Start(Tag::Item) if in_top_level_list => {
+                let parent = items.last_mut().expect("a nested item is inside an item");
+                parent.nested.push(scan.span_of(bytes));
+            }
+            Event::Rule if depth == 0 => scan.mark_block(scan.span_of(bytes), BlockKind::Rule),
             _ => {}
         }
         match event {
@@ -66,77 +42,161 @@ pub fn block_starts(body: &str, lines: &[&str]) -> Vec<Option<BlockKind>> {
         }
     }
     for item in &items {
-        scan.item(&item[0], &item[1..]);
+        scan.mark_item(item);
     }
-    // Link definitions raise no event.
-    for line in (0..lines.len()).filter(|line| !scan.covered[*line]) {
-        scan.starts[line] = Some(BlockKind::Paragraph);
-    }
-    scan.starts
+    scan.finish()
 }
 
+/// An item of a top-level list.
+struct ListItem {
+    span: Span,
+    /// The items inside it, at any depth.
+    nested: Vec<Span>,
+}
+
+/// A body, and the starts of blocks that have been found in it so far.
 struct Scan<'a> {
+    body: &'a str,
     lines: &'a [&'a str],
+    /// For each line, the byte of the body at which it starts.
+    offsets: Vec<usize>,
+    /// For each line, the kind of the block that starts there.
     starts: Vec<Option<BlockKind>>,
+    /// For each line, whether it is in some block.
     covered: Vec<bool>,
 }
 
-impl Scan<'_> {
-    fn whole(&mut self, span: Range<usize>, kind: BlockKind) {
+impl<'a> Scan<'a> {
+    fn new(body: &'a str, lines: &'a [&'a str]) -> Scan<'a> {
+        let mut offsets = Vec::with_capacity(lines.len());
+        let mut offset = 0;
+        for line in lines {
+            offsets.push(offset);
+            offset += line.len();
+        }
+        Scan {
+            body,
+            lines,
+            offsets,
+            starts: vec![None; lines.len()],
+            covered: vec![false; lines.len()],
+        }
+    }
+
+    fn line_at(&self, byte: usize) -> usize {
+        let lines_started = self.offsets.partition_point(|start| *start <= byte);
+        lines_started.saturating_sub(1)
+    }
+
+    /// The lines that hold these bytes, less the blank ones at either end. It is at least one line.
+    fn span_of(&self, bytes: Range<usize>) -> Span {
+        let text = &self.body[bytes.clone()];
+        let leading_space = text.len() - text.trim_start().len();
+        let first = leading_space.min(text.len().saturating_sub(1));
+        let last = text.trim_end().len().saturating_sub(1).max(first);
+        self.line_at(bytes.start + first)..self.line_at(bytes.start + last) + 1
+    }
+
+    /// Marks a top-level element that is not a list.
+    fn mark_element(&mut self, tag: &Tag, bytes: Range<usize>) {
+        let text = &self.body[bytes.clone()];
+        let span = self.span_of(bytes);
+        match tag {
+            Tag::Paragraph => self.mark_paragraph(span),
+            Tag::Heading { level, .. } => self.mark_heading(span, *level as u8),
+            Tag::CodeBlock(_) => self.mark_block(span, BlockKind::Code),
+            Tag::HtmlBlock if text.trim_start().starts_with("<!--") => {
+                self.mark_block(span, BlockKind::Comment);
+            }
+            _ => self.mark_block(span, BlockKind::Paragraph),
+        }
+    }
+
+    /// Marks the lines as one block. A kind that the first line already has is kept.
+    fn mark_block(&mut self, span: Span, kind: BlockKind) {
         self.starts[span.start].get_or_insert(kind);
         self.covered[span].fill(true);
     }
 
-    /// A `---` under several lines, or under a row or a pointer, is meant as a rule.
-    fn heading(&mut self, span: Range<usize>, level: u8) {
-        if span.len() > 2 || (span.len() == 2 && self.own_kind(span.start).is_some()) {
-            self.paragraph(span.start..span.end - 1);
-            self.whole(span.end - 1..span.end, BlockKind::Rule);
+    /// To CommonMark, a `---` makes a heading of the lines above it. Under several lines, or under a
+    /// row or a pointer, the writer meant a rule.
+    fn mark_heading(&mut self, span: Span, level: u8) {
+        let last_line = span.end - 1;
+        let ends_in_rule = match last_line - span.start {
+            0 => false,
+            1 => kind_by_itself(self.lines[span.start]).is_some(),
+            _ => true,
+        };
+        if ends_in_rule {
+            self.mark_paragraph(span.start..last_line);
+            self.mark_block(last_line..span.end, BlockKind::Rule);
         } else {
-            self.whole(span, BlockKind::Heading(level));
+            self.mark_block(span, BlockKind::Heading(level));
         }
     }
 
-    /// Lines that stand alone to a reader, though CommonMark runs them together.
-    fn own_kind(&self, line: usize) -> Option<BlockKind> {
-        let text = self.lines[line];
-        if text.trim_start().starts_with('|') {
-            return Some(BlockKind::Row);
-        }
-        (marker_len(text).is_some() || pointer_in(text).is_some()).then_some(BlockKind::Item)
+    fn mark_paragraph(&mut self, span: Span) {
+        let kind = kind_by_itself(self.lines[span.start]).unwrap_or(BlockKind::Paragraph);
+        self.mark_block(span.clone(), kind);
+        self.split_at_unindented_lines(span);
     }
 
-    fn paragraph(&mut self, span: Range<usize>) {
-        self.whole(
-            span.clone(),
-            self.own_kind(span.start).unwrap_or(BlockKind::Paragraph),
-        );
-        self.split_unindented(span);
-    }
+    /// An item is one block with what is nested in it, unless it only groups pointers.
+    fn mark_item(&mut self, item: &ListItem) {
+        self.mark_block(item.span.clone(), BlockKind::Item);
+        self.split_at_unindented_lines(item.span.clone());
 
-    fn split_unindented(&mut self, span: Range<usize>) {
-        let stands_alone =
-            |text: &str| text.trim_start().starts_with('|') || pointer_in(text).is_some();
-        for line in span.start + 1..span.end {
-            if !self.lines[line].starts_with(char::is_whitespace) {
-                let after_whole_line =
-                    stands_alone(self.lines[line - 1]).then_some(BlockKind::Paragraph);
-                self.starts[line] = self.starts[line]
-                    .or(self.own_kind(line))
-                    .or(after_whole_line);
+        let groups_pointers = !self.starts_with_pointer(&item.span)
+            && item
+                .nested
+                .iter()
+                .any(|span| self.starts_with_pointer(span));
+        if groups_pointers {
+            for span in &item.nested {
+                self.starts[span.start] = Some(BlockKind::Item);
             }
         }
     }
 
-    /// An item is one block with what is nested in it, unless it groups pointers.
-    fn item(&mut self, span: &Range<usize>, nested: &[Range<usize>]) {
-        self.whole(span.clone(), BlockKind::Item);
-        self.split_unindented(span.clone());
-        let is_pointer = |span: &Range<usize>| pointer_in(self.lines[span.start]).is_some();
-        if !is_pointer(span) && nested.iter().any(is_pointer) {
-            nested
-                .iter()
-                .for_each(|child| self.starts[child.start] = Some(BlockKind::Item));
+    fn starts_with_pointer(&self, span: &Span) -> bool {
+        pointer_in(self.lines[span.start]).is_some()
+    }
+
+    /// Starts a new block at each unindented line that is a row or an item by itself, or that follows
+    /// a row or a pointer.
+    fn split_at_unindented_lines(&mut self, span: Span) {
+        for line in span.start + 1..span.end {
+            let text = self.lines[line];
+            if text.starts_with(char::is_whitespace) || self.starts[line].is_some() {
+                continue;
+            }
+            let above = self.lines[line - 1];
+            if let Some(kind) = kind_by_itself(text) {
+                self.starts[line] = Some(kind);
+            } else if is_row(above) || pointer_in(above).is_some() {
+                self.starts[line] = Some(BlockKind::Paragraph);
+            }
         }
+    }
+
+    fn finish(mut self) -> Vec<Option<BlockKind>> {
+        // The parser reports nothing for a link definition, so each line left over is a block.
+        for (start, is_covered) in self.starts.iter_mut().zip(self.covered) {
+            if !is_covered {
+                *start = Some(BlockKind::Paragraph);
+            }
+        }
+        self.starts
+    }
+}
+
+/// The kind of a line that a reader takes for a block, though CommonMark joins it to its neighbours.
+fn kind_by_itself(line: &str) -> Option<BlockKind> {
+    if is_row(line) {
+        Some(BlockKind::Row)
+    } else if marker_len(line).is_some() || pointer_in(line).is_some() {
+        Some(BlockKind::Item)
+    } else {
+        None
     }
 }

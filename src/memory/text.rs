@@ -4,23 +4,33 @@ use sha2::{Digest, Sha256};
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// The text with each run of whitespace as one space.
+const SHORT_HASH_BYTES: usize = 4;
+const MAX_SLUG_CHARS: usize = 40;
+/// The least kinship of two texts when one has every word of the other.
+const KINSHIP_IF_CONTAINED: f64 = 0.6;
+/// The search for alike texts follows this many of each text's rarest words.
+const RARE_WORDS_FOLLOWED: usize = 8;
+/// For each of those words, it looks at this many other texts that have it.
+const TEXTS_PER_RARE_WORD: usize = 20;
+
+/// The text, trimmed, with each run of whitespace as one space.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Eight hex digits that name some content without showing it.
 pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(&Sha256::digest(bytes)[..4])
+    hex::encode(&Sha256::digest(bytes)[..SHORT_HASH_BYTES])
 }
 
 /// Lower-case words joined by `-`, short enough for a file name.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
-    let words: Vec<_> = lower
+    let words: Vec<&str> = lower
         .split(|c: char| !c.is_alphanumeric())
-        .filter(|w| !w.is_empty())
+        .filter(|word| !word.is_empty())
         .collect();
-    let short: String = words.join("-").chars().take(40).collect();
+    let short: String = words.join("-").chars().take(MAX_SLUG_CHARS).collect();
     short.trim_end_matches('-').to_owned()
 }
 
@@ -29,147 +39,204 @@ pub fn ascii_slug(text: &str) -> String {
     slug(&text.replace(|c: char| !c.is_ascii(), " "))
 }
 
-pub fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some(_) => text
-            .chars()
-            .take(most.saturating_sub(1))
-            .chain(['…'])
-            .collect(),
-        None => text.to_owned(),
+/// The text in at most `max_chars` characters, of which the last is `…` if it was cut.
+pub fn shorten(text: &str, max_chars: usize) -> String {
+    let fits = text.chars().nth(max_chars).is_none();
+    if fits {
+        return text.to_owned();
+    }
+    let mut short: String = text.chars().take(max_chars.saturating_sub(1)).collect();
+    short.push('…');
+    short
+}
+
+/// A number with its noun: "1 entry", "2 entries", "0 files".
+pub fn count(number: usize, singular: &str) -> String {
+    if number == 1 {
+        return format!("1 {singular}");
+    }
+    match singular.strip_suffix("ry") {
+        Some(start) => format!("{number} {start}ries"),
+        None => format!("{number} {singular}s"),
     }
 }
 
-pub fn count(n: usize, one: &str) -> String {
-    match one.strip_suffix("ry") {
-        _ if n == 1 => format!("1 {one}"),
-        Some(start) => format!("{n} {start}ries"),
-        None => format!("{n} {one}s"),
+/// Whether a character hides text from a reader, or reorders it.
+pub fn is_invisible(character: char) -> bool {
+    match character {
+        '\n' | '\r' | '\t' => false,
+        // The soft hyphen, the Mongolian vowel separator and the byte order mark.
+        '\u{ad}' | '\u{180e}' | '\u{feff}' => true,
+        // Hangul fillers.
+        '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' => true,
+        // Characters of no width, and those that set the direction of writing.
+        '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => {
+            true
+        }
+        // Tags and supplementary variation selectors.
+        '\u{e0000}'..='\u{e01ef}' => true,
+        _ => character.is_control(),
     }
 }
 
-/// Characters that hide text from a reader, or reorder it.
-pub fn is_invisible(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
-        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
-            | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}'
-            | '\u{e0000}'..='\u{e01ef}')
-}
-
-/// The line and the first character in `text` that a reviewer would not see.
-/// Joiners are part of emoji and of several scripts, so they count only beside ASCII.
+/// The first character in `text` that a reviewer would not see, after the number of its line.
 pub fn find_invisible(text: &str) -> Option<(usize, char)> {
-    let is_joining = |at: usize, c: char| {
-        let is_other_script =
-            |neighbour: Option<char>| neighbour.is_some_and(|c| !c.is_ascii() && !is_invisible(c));
-        matches!(c, '\u{200c}' | '\u{200d}')
-            && is_other_script(text[..at].chars().next_back())
-            && is_other_script(text[at..].chars().nth(1))
+    for (at, character) in text.char_indices() {
+        if is_invisible(character) && !is_needed_joiner(text, at) {
+            let line = text[..at].matches('\n').count() + 1;
+            return Some((line, character));
+        }
+    }
+    None
+}
+
+/// Joiners are part of emoji and of several scripts, so one between such characters hides nothing.
+fn is_needed_joiner(text: &str, at: usize) -> bool {
+    let Some(after) = text[at..].strip_prefix(['\u{200c}', '\u{200d}']) else {
+        return false;
     };
-    let (at, c) = text
-        .char_indices()
-        .find(|(at, c)| is_invisible(*c) && !is_joining(*at, *c))?;
-    Some((text[..at].matches('\n').count() + 1, c))
+    text[..at].ends_with(is_visible_non_ascii) && after.starts_with(is_visible_non_ascii)
 }
 
-/// Chinese, Japanese and Korean, where spaces do not mark every word.
-pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'
-        | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+fn is_visible_non_ascii(character: char) -> bool {
+    !character.is_ascii() && !is_invisible(character)
 }
 
-/// Calls `each` with every word and its offset. Unspaced scripts give overlapping pairs.
-pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(usize, &'a str)) {
+/// Whether a character is Chinese, Japanese or Korean, where spaces do not mark every word.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(
+        character,
+        '\u{3040}'..='\u{30ff}' // Kana
+        | '\u{3400}'..='\u{9fff}' // Han
+        | '\u{ac00}'..='\u{d7af}' // Hangul
+        | '\u{f900}'..='\u{faff}' // Han, compatibility forms
+        | '\u{20000}'..='\u{2ffff}' // Han, rare
+    )
+}
+
+/// Whether a character is a letter or a digit of a script that puts spaces between words.
+pub fn is_word_char(character: char) -> bool {
+    character.is_alphanumeric() && !is_unspaced(character)
+}
+
+/// Calls `each` with every word of the text, from left to right.
+///
+/// In an unspaced script, each two neighbouring characters count as a word, and so does one that
+/// stands alone: `東京都` gives `東京` and `京都`.
+pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(&'a str)) {
     let mut chars = text.char_indices().peekable();
-    let mut in_pair = false;
-    while let Some((start, c)) = chars.next() {
-        let mut end = start + c.len_utf8();
-        if is_unspaced(c) {
-            let next = chars.peek().filter(|(_, next)| is_unspaced(*next));
-            if next.is_some() || !in_pair {
-                each(
-                    start,
-                    &text[start..end + next.map_or(0, |(_, next)| next.len_utf8())],
-                );
+    while let Some((start, first)) = chars.next() {
+        let mut end = start + first.len_utf8();
+        if is_unspaced(first) {
+            match chars.peek() {
+                Some(&(_, next)) if is_unspaced(next) => each(&text[start..end + next.len_utf8()]),
+                // It was the second half of the last pair.
+                _ if text[..start].ends_with(is_unspaced) => {}
+                _ => each(&text[start..end]),
             }
-            in_pair = next.is_some();
-        } else if c.is_alphanumeric() {
-            while let Some((at, c)) =
-                chars.next_if(|(_, c)| c.is_alphanumeric() && !is_unspaced(*c))
-            {
-                end = at + c.len_utf8();
+        } else if first.is_alphanumeric() {
+            while let Some((at, next)) = chars.next_if(|(_, next)| is_word_char(*next)) {
+                end = at + next.len_utf8();
             }
-            each(start, &text[start..end]);
+            each(&text[start..end]);
         }
     }
 }
 
 /// The distinct words of a text, for telling how alike two texts are.
-pub struct Words(Vec<u64>);
+pub struct Words {
+    /// A hash of each word in lower case, sorted.
+    hashes: Vec<u64>,
+}
+
+/// For each word's hash, the positions of the texts that have the word, in order.
+type TextsByWord = HashMap<u64, Vec<usize>>;
 
 impl Words {
     pub fn of(text: &str) -> Words {
         let mut hashes = Vec::new();
-        for_each_word(&text.to_lowercase(), |_, word| {
-            let mut hasher = DefaultHasher::new();
-            word.hash(&mut hasher);
-            hashes.push(hasher.finish());
-        });
+        for_each_word(&text.to_lowercase(), |word| hashes.push(hash_of(word)));
         hashes.sort_unstable();
         hashes.dedup();
-        Words(hashes)
+        Words { hashes }
     }
 
-    fn shared(&self, other: &Words) -> f64 {
-        self.0
-            .iter()
-            .filter(|word| other.0.binary_search(word).is_ok())
-            .count() as f64
-    }
-
-    /// From 0, for no word in common, to 1.
+    /// The share of words in common: from 0, for none, to 1.
     pub fn likeness(&self, other: &Words) -> f64 {
-        2.0 * self.shared(other) / (self.0.len() + other.0.len()).max(1) as f64
-    }
-
-    /// The pairs of texts that are at least this alike. Only texts that share a rare word are compared.
-    pub fn alike_pairs(texts: &[Words], least: f64) -> Vec<(usize, usize)> {
-        let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
-        for (at, words) in texts.iter().enumerate() {
-            words
-                .0
-                .iter()
-                .for_each(|word| holders.entry(*word).or_default().push(at));
-        }
-        let pairs = |(at, words): (usize, &Words)| {
-            let mut shared: Vec<&Vec<usize>> = words
-                .0
-                .iter()
-                .map(|word| &holders[word])
-                .filter(|all| all.len() > 1)
-                .collect();
-            shared.sort_by_key(|all| all.len());
-            let near: BTreeSet<usize> = shared
-                .into_iter()
-                .take(8)
-                .flat_map(|all| all.iter().copied().filter(|other| *other > at).take(20))
-                .collect();
-            near.into_iter()
-                .filter(|other| words.likeness(&texts[*other]) >= least)
-                .map(|other| (at, other))
-                .collect::<Vec<_>>()
-        };
-        texts.iter().enumerate().flat_map(pairs).collect()
+        self.share_of_both(other, self.count_shared(other))
     }
 
     /// As `likeness`, but a text that only grew or shrank still scores well.
     pub fn kinship(&self, other: &Words) -> f64 {
-        let (shared, a, b) = (self.shared(other), self.0.len(), other.0.len());
-        let contained = if a.min(b) > 1 && shared as usize == a.min(b) {
-            0.6
+        let shared = self.count_shared(other);
+        let likeness = self.share_of_both(other, shared);
+        let fewest = self.hashes.len().min(other.hashes.len());
+        if fewest > 1 && shared == fewest {
+            likeness.max(KINSHIP_IF_CONTAINED)
         } else {
-            0.0
-        };
-        (2.0 * shared / (a + b).max(1) as f64).max(contained)
+            likeness
+        }
     }
+
+    /// The positions of the pairs of texts that are at least this alike, the earlier text first.
+    /// Comparing all pairs would be slow, so only texts that share a rare word are compared.
+    pub fn alike_pairs(texts: &[Words], min_likeness: f64) -> Vec<(usize, usize)> {
+        let mut texts_by_word = TextsByWord::new();
+        for (position, words) in texts.iter().enumerate() {
+            for word in &words.hashes {
+                texts_by_word.entry(*word).or_default().push(position);
+            }
+        }
+
+        let mut pairs = Vec::new();
+        for (position, words) in texts.iter().enumerate() {
+            for other in words.texts_sharing_a_rare_word(&texts_by_word, position) {
+                if words.likeness(&texts[other]) >= min_likeness {
+                    pairs.push((position, other));
+                }
+            }
+        }
+        pairs
+    }
+
+    /// The texts past position `after` that have one of these words, of those that the fewest have.
+    fn texts_sharing_a_rare_word(
+        &self,
+        texts_by_word: &TextsByWord,
+        after: usize,
+    ) -> BTreeSet<usize> {
+        let mut groups: Vec<&Vec<usize>> = self
+            .hashes
+            .iter()
+            .map(|word| &texts_by_word[word])
+            .filter(|group| group.len() > 1)
+            .collect();
+        groups.sort_by_key(|group| group.len());
+
+        let mut found = BTreeSet::new();
+        for group in groups.into_iter().take(RARE_WORDS_FOLLOWED) {
+            let later = group.iter().filter(|position| **position > after);
+            found.extend(later.take(TEXTS_PER_RARE_WORD));
+        }
+        found
+    }
+
+    fn count_shared(&self, other: &Words) -> usize {
+        self.hashes
+            .iter()
+            .filter(|word| other.hashes.binary_search(word).is_ok())
+            .count()
+    }
+
+    /// What share of the words of both texts these `shared` words make up.
+    fn share_of_both(&self, other: &Words, shared: usize) -> f64 {
+        let total = self.hashes.len() + other.hashes.len();
+        2.0 * shared as f64 / total.max(1) as f64
+    }
+}
+
+fn hash_of(word: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    word.hash(&mut hasher);
+    hasher.finish()
 }

@@ -1,6 +1,10 @@
 //! All that is particular to a coding agent, as one value. The rest of the program asks it.
 
 mod claude;
+mod claude_index;
+mod index_loader;
+
+pub use index_loader::{IndexCaps, IndexLoader, LoadedIndex};
 
 /// The agent whose memory is synced.
 pub const AGENT: &Profile = &claude::PROFILE;
@@ -12,6 +16,8 @@ pub struct Profile {
 
     /// The one file of a memory directory that it loads at the start of a conversation.
     pub index: &'static str,
+    /// What it strips from the index, how it measures the rest, and where it cuts.
+    pub index_loader: IndexLoader,
     /// It loads no more lines of the index than this.
     pub max_lines: usize,
     /// It loads no more UTF-16 code units of the index than this.
@@ -23,6 +29,12 @@ pub struct Profile {
 
     /// The values that a note's `type` key can have.
     pub note_types: [&'static str; 4],
+    /// The frontmatter key that names a note. It turns the value into a slug on every write.
+    pub name_key: &'static str,
+    /// The frontmatter key that it stamps with the time of every write.
+    pub modified_key: &'static str,
+    /// The frontmatter key under which it nests other keys.
+    pub container_key: &'static str,
     /// Frontmatter keys that it maintains by itself.
     pub bookkeeping_keys: &'static [&'static str],
 }
