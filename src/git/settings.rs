@@ -2,8 +2,9 @@
 
 use super::url;
 use crate::error::{At, Result};
+use std::env::VarError;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 /// The starts of the keys that the store's git takes over from the project.
 const TRANSPORT_KEYS: [&str; 8] = [
@@ -16,100 +17,109 @@ const TRANSPORT_KEYS: [&str; 8] = [
     "core.askpass",
     "core.gitproxy",
 ];
+/// The starts of the keys that say how to sign a commit.
 const SIGNING_KEYS: [&str; 2] = ["gpg.", "user.signingkey"];
+/// The values that git reads as false, in lower case.
+const FALSE_VALUES: [&str; 5] = ["false", "no", "off", "0", ""];
 
+/// The author or the committer of a commit.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Person {
     pub name: String,
     pub email: String,
 }
 
+/// All that `git config --list` gives in one folder.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Where relative paths in the settings start.
     pub folder: PathBuf,
+    /// Keys and values, in git's order. A key can come several times.
     entries: Vec<(String, String)>,
 }
 
 impl Settings {
+    /// The settings in force in `folder`, or in the nearest folder above it that exists.
     pub fn read(folder: &Path) -> Result<Settings> {
-        Settings::start_reading(folder)?()
+        let wait = Settings::start_reading(folder)?;
+        wait()
     }
 
-    /// Starts git, and returns the way to wait for its answer.
+    /// As `read`, but only starts git. The function that it returns waits for the answer.
     pub fn start_reading(folder: &Path) -> Result<impl FnOnce() -> Result<Settings>> {
-        let folder = folder
-            .ancestors()
-            .find(|folder| folder.is_dir())
-            .unwrap_or(folder)
-            .to_owned();
+        let existing = folder.ancestors().find(|folder| folder.is_dir());
+        let folder = existing.unwrap_or(folder).to_owned();
         let mut command = super::in_folder(&folder);
-        let child = command
+        command
             .args(["config", "--list", "-z"])
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .at("git")?;
-        Ok(move || {
-            let listing = super::checked(&command, child.wait_with_output().at("git")?)?;
-            let entry = |entry: &str| {
-                let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
-                (key.to_owned(), value.to_owned())
-            };
-            Ok(Settings {
-                folder,
-                entries: String::from_utf8_lossy(&listing)
-                    .split_terminator('\0')
-                    .map(entry)
-                    .collect(),
-            })
-        })
+            .stderr(Stdio::piped());
+        let child = command.spawn().at("git")?;
+        Ok(move || Settings::finish_reading(folder, &command, child))
     }
 
+    fn finish_reading(folder: PathBuf, command: &Command, child: Child) -> Result<Settings> {
+        let output = child.wait_with_output().at("git")?;
+        let listing = super::checked(command, output)?;
+        let mut entries = Vec::new();
+        for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
+            // To git, a key with no value is true.
+            let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+            entries.push((key.to_owned(), value.to_owned()));
+        }
+        Ok(Settings { folder, entries })
+    }
+
+    /// The value in force for a key, which is its last. Git lists sections and names in lower case.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.entries
-            .iter()
-            .rev()
-            .find(|(name, _)| name == key)
-            .map(|(_, value)| value.as_str())
+        let (_, value) = self.entries.iter().rfind(|(name, _)| name == key)?;
+        Some(value)
     }
 
     pub fn signs_commits(&self) -> bool {
-        self.get("commit.gpgsign").is_some_and(|value| {
-            !["false", "no", "off", "0", ""].contains(&value.to_lowercase().as_str())
-        })
+        match self.get("commit.gpgsign") {
+            Some(value) => !FALSE_VALUES.contains(&value.to_lowercase().as_str()),
+            None => false,
+        }
     }
 
-    /// The `author` or the `committer`, as git would choose. A machine with no identity still syncs.
+    /// The `author` or the `committer`, as git would choose. A machine with no identity gets a
+    /// made-up one, so that it still syncs.
     pub fn person(&self, role: &str, machine: &str) -> Person {
-        let field = |field: &str| {
-            let variable = std::env::var(format!("GIT_{role}_{field}").to_uppercase()).ok();
-            let configured = self
-                .get(&format!("{role}.{field}"))
-                .or(self.get(&format!("user.{field}")))
-                .map(str::to_owned);
-            let value = variable
-                .or(configured)
-                .or_else(|| std::env::var("EMAIL").ok().filter(|_| field == "email"))?;
-            Some(value.replace(['<', '>', '\n'], "").trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
-        Person {
-            name: field("name").unwrap_or_else(|| "git-mem".to_owned()),
-            email: field("email").unwrap_or_else(|| format!("git-mem@{machine}")),
+        let name = self.identity_field(role, "name");
+        let mut email = self.identity_field(role, "email");
+        if email.is_none() {
+            email = variable("EMAIL");
         }
+        Person {
+            name: cleaned_or(name, "git-mem"),
+            email: cleaned_or(email, &format!("git-mem@{machine}")),
+        }
+    }
+
+    /// A role's `name` or `email`: from the environment, the role's own key or the `user` key.
+    fn identity_field(&self, role: &str, field: &str) -> Option<String> {
+        if let Some(value) = variable(&format!("GIT_{role}_{field}").to_uppercase()) {
+            return Some(value);
+        }
+        if let Some(value) = self.get(&format!("{role}.{field}")) {
+            return Some(value.to_owned());
+        }
+        self.get(&format!("user.{field}")).map(str::to_owned)
     }
 
     /// The project's remotes, as name and URL.
     pub fn remotes(&self) -> Vec<(&str, String)> {
-        let named = self.entries.iter().filter_map(|(key, url)| {
-            Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url))
-        });
-        named
-            .map(|(name, address)| (name, self.locate(address)))
-            .collect()
+        let mut remotes = Vec::new();
+        for (key, address) in &self.entries {
+            if let Some(name) = subsection(key, "remote.", ".url") {
+                remotes.push((name, self.locate(address)));
+            }
+        }
+        remotes
     }
 
+    /// The URL of the project's remote with this name.
     pub fn remote_url(&self, name: &str) -> Option<String> {
         self.remotes()
             .into_iter()
@@ -117,7 +127,7 @@ impl Settings {
             .map(|(_, url)| url)
     }
 
-    /// The project's remote that is the same repository as `address`.
+    /// The name and URL of the project's remote that is the same repository as `address`.
     pub fn remote_at(&self, address: &str) -> Option<(&str, String)> {
         let wanted = url::normalise(&self.rewritten(address));
         self.remotes()
@@ -127,23 +137,50 @@ impl Settings {
 
     /// A URL in a form that means the same from any folder.
     pub fn locate(&self, address: &str) -> String {
-        if self.rewritten(address) == address {
-            url::absolute(address, &self.folder)
-        } else {
+        // An alias can look like a relative path, but git must get it as it is to expand it.
+        let is_alias = self.rewritten(address) != address;
+        if is_alias {
             address.to_owned()
+        } else {
+            url::absolute(address, &self.folder)
         }
     }
 
+    /// The address after git's `url.<base>.insteadOf` rules. The longest alias that matches wins.
     pub(super) fn rewritten(&self, address: &str) -> String {
-        let rules = self.entries.iter().filter_map(|(key, alias)| {
-            Some((key.strip_prefix("url.")?.strip_suffix(".insteadof")?, alias))
-        });
-        let longest = rules
-            .filter(|(_, alias)| address.starts_with(*alias))
-            .max_by_key(|(_, alias)| alias.len());
-        longest.map_or(address.to_owned(), |(full, alias)| {
-            format!("{full}{}", &address[alias.len()..])
-        })
+        let mut rewritten = address.to_owned();
+        let mut longest_alias = 0;
+        for (key, alias) in &self.entries {
+            if let Some(base) = subsection(key, "url.", ".insteadof")
+                && let Some(rest) = address.strip_prefix(alias)
+                && alias.len() >= longest_alias
+            {
+                rewritten = format!("{base}{rest}");
+                longest_alias = alias.len();
+            }
+        }
+        rewritten
+    }
+
+    /// The keys and values that the store's git needs to sign as the project does.
+    pub fn for_signing(&self) -> Vec<(String, String)> {
+        self.starting_with(&SIGNING_KEYS)
+    }
+
+    /// The keys and values that the store's git needs to reach a remote as the project does.
+    pub fn for_transport(&self) -> Vec<(String, String)> {
+        let from_project = self.starting_with(&TRANSPORT_KEYS);
+        // The store's git reads the user's global file too. Keys whose values add up are emptied
+        // first, or it would have those values twice.
+        let mut entries = Vec::new();
+        for (key, _) in &from_project {
+            if key.ends_with(".extraheader") {
+                entries.push((key.clone(), String::new()));
+            }
+        }
+        entries.push(("credential.helper".to_owned(), String::new()));
+        entries.extend(from_project);
+        entries
     }
 
     fn starting_with(&self, starts: &[&str]) -> Vec<(String, String)> {
@@ -153,43 +190,55 @@ impl Settings {
             .cloned()
             .collect()
     }
+}
 
-    pub fn for_signing(&self) -> Vec<(String, String)> {
-        self.starting_with(&SIGNING_KEYS)
-    }
+/// The middle of a key: `origin` in `remote.origin.url`.
+fn subsection<'a>(key: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    key.strip_prefix(start)?.strip_suffix(end)
+}
 
-    /// The store's git reads the user's global file too, so keys that add up are emptied first.
-    pub fn for_transport(&self) -> Vec<(String, String)> {
-        let entries = self.starting_with(&TRANSPORT_KEYS);
-        let headers = entries
-            .iter()
-            .map(|(key, _)| key.as_str())
-            .filter(|key| key.ends_with(".extraheader"));
-        let resets: Vec<_> = headers
-            .chain(["credential.helper"])
-            .map(|key| (key.to_owned(), String::new()))
-            .collect();
-        [resets, entries].concat()
+/// An environment variable. One that is not UTF-8 cannot go into a commit, so it counts as unset.
+fn variable(name: &str) -> Option<String> {
+    match std::env::var(name) {
+        Ok(value) => Some(value),
+        Err(VarError::NotPresent) => None,
+        Err(VarError::NotUnicode(_)) => {
+            tracing::debug!("ignoring {name}, which is not UTF-8");
+            None
+        }
     }
 }
 
-/// Passes settings in the environment: other users can read a command line.
+/// A name or an address without the characters that a commit's header cannot hold.
+/// If it is unset, or nothing is left of it, the fallback.
+fn cleaned_or(value: Option<String>, fallback: &str) -> String {
+    let Some(value) = value else {
+        return fallback.to_owned();
+    };
+    match value.replace(['<', '>', '\n'], "").trim() {
+        "" => fallback.to_owned(),
+        cleaned => cleaned.to_owned(),
+    }
+}
+
+/// Gives a git command these settings, in its environment: other users can read a command line.
 pub fn pass_on(command: &mut Command, entries: &[(String, String)]) {
     command
         .env_remove("GIT_CONFIG_PARAMETERS")
         .env("GIT_CONFIG_COUNT", entries.len().to_string());
-    for (n, (key, value)) in entries.iter().enumerate() {
+    for (number, (key, value)) in entries.iter().enumerate() {
         command
-            .env(format!("GIT_CONFIG_KEY_{n}"), key)
-            .env(format!("GIT_CONFIG_VALUE_{n}"), value);
+            .env(format!("GIT_CONFIG_KEY_{number}"), key)
+            .env(format!("GIT_CONFIG_VALUE_{number}"), value);
     }
 }
 
-/// Makes a signed commit in the store.
+/// Makes a signed commit in the store, and returns its name.
+/// `objects` are the arguments of `git commit-tree` that give the parents and the tree.
 pub fn commit_signed(
     store: &Path,
     settings: &Settings,
-    people: [&Person; 2],
+    [author, committer]: [&Person; 2],
     objects: &[String],
     message: &str,
 ) -> Result<String> {
@@ -197,16 +246,12 @@ pub fn commit_signed(
     command
         .current_dir(&settings.folder)
         .args(["commit-tree", "-S"])
-        .args(objects);
+        .args(objects)
+        .env("GIT_AUTHOR_NAME", &author.name)
+        .env("GIT_AUTHOR_EMAIL", &author.email)
+        .env("GIT_COMMITTER_NAME", &committer.name)
+        .env("GIT_COMMITTER_EMAIL", &committer.email);
     pass_on(&mut command, &settings.for_signing());
-    for (role, person) in ["AUTHOR", "COMMITTER"].into_iter().zip(people) {
-        command
-            .env(format!("GIT_{role}_NAME"), &person.name)
-            .env(format!("GIT_{role}_EMAIL"), &person.email);
-    }
-    Ok(
-        String::from_utf8_lossy(&super::run_with_input(&mut command, message.as_bytes())?)
-            .trim()
-            .to_owned(),
-    )
+    let output = super::run_with_input(&mut command, message.as_bytes())?;
+    Ok(String::from_utf8_lossy(&output).trim().to_owned())
 }

@@ -2,99 +2,143 @@
 
 use std::path::Path;
 
-/// A network URL's scheme, login, host with port, and path. `None` for a local path.
-fn parts(url: &str) -> Option<(&str, Option<&str>, &str, &str)> {
-    let (scheme, authority, path) = match url.split_once("://") {
-        Some(("file", _)) => return None,
-        Some((scheme, rest)) => {
-            // A password may hold a slash, so the path starts after the login.
-            let login_end = rest
-                .rfind('@')
-                .filter(|at| !rest[..*at].contains('/') || rest[..*at].contains(':'))
-                .unwrap_or(0);
-            let (authority, path) = rest.split_at(
-                rest[login_end..]
-                    .find('/')
-                    .map_or(rest.len(), |at| login_end + at),
-            );
-            (scheme, authority, path)
+/// The parts of `scheme://login@host/path`, or of its short form for ssh, `login@host:path`.
+struct NetworkUrl<'a> {
+    scheme: &'a str,
+    /// The user, and perhaps `:password`.
+    login: Option<&'a str>,
+    /// The host, and perhaps `:port`.
+    host: &'a str,
+    path: &'a str,
+}
+
+impl<'a> NetworkUrl<'a> {
+    /// `None` for a local path or a `file://` URL.
+    fn parse(url: &'a str) -> Option<NetworkUrl<'a>> {
+        if let Some((scheme, rest)) = url.split_once("://") {
+            if scheme == "file" {
+                return None;
+            }
+            let (authority, path) = rest.split_at(path_start(rest));
+            return Some(NetworkUrl::new(scheme, authority, path));
         }
-        None => url
-            .split_once(':')
-            .filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']))
-            .map(|(host, path)| ("ssh", host, path))?,
-    };
-    let (login, host) = authority
-        .rsplit_once('@')
-        .map_or((None, authority), |(login, host)| (Some(login), host));
-    Some((scheme, login, host, path))
-}
-
-pub fn is_local(url: &str) -> bool {
-    parts(url).is_none()
-}
-
-/// A local path made absolute. Any other URL is left as it is.
-pub fn absolute(url: &str, base: &Path) -> String {
-    if is_local(url) && !url.contains("://") && !url.starts_with('~') {
-        return crate::disk::real_path(&base.join(url))
-            .to_string_lossy()
-            .into_owned();
+        let (authority, path) = url.split_once(':')?;
+        // One letter before the colon is a Windows drive, and a slash there makes it a path.
+        if authority.len() <= 1 || authority.contains(['/', '\\']) {
+            return None;
+        }
+        Some(NetworkUrl::new("ssh", authority, path))
     }
-    url.to_owned()
+
+    fn new(scheme: &'a str, authority: &'a str, path: &'a str) -> NetworkUrl<'a> {
+        let (login, host) = match authority.rsplit_once('@') {
+            Some((login, host)) => (Some(login), host),
+            None => (None, authority),
+        };
+        NetworkUrl {
+            scheme,
+            login,
+            host,
+            path,
+        }
+    }
+
+    fn host_without_port(&self) -> &'a str {
+        match self.host.rsplit_once(':') {
+            Some((name, port)) if port.parse::<u16>().is_ok() => name,
+            _ => self.host,
+        }
+    }
+
+    /// The path as `owner/name`.
+    fn repository(&self) -> &'a str {
+        bare_path(self.path).trim_start_matches('/')
+    }
 }
 
+/// Where the path starts in what follows a URL's `://`.
+fn path_start(rest: &str) -> usize {
+    // A password may hold a slash, so the path starts after the login. An `@` that follows a slash
+    // and no colon is in the path.
+    let login_length = match rest.rsplit_once('@') {
+        Some((login, _)) if !login.contains('/') || login.contains(':') => login.len(),
+        _ => 0,
+    };
+    match rest[login_length..].find('/') {
+        Some(slash) => login_length + slash,
+        None => rest.len(),
+    }
+}
+
+/// The text before the first `end`, or all of it.
+fn up_to(text: &str, end: char) -> &str {
+    text.split_once(end).map_or(text, |(before, _)| before)
+}
+
+/// A path without a query, `.git` or slashes at its end.
 fn bare_path(path: &str) -> &str {
-    let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
-    path.strip_suffix(".git")
-        .unwrap_or(path)
-        .trim_end_matches('/')
+    let path = up_to(path, '?').trim_end_matches('/');
+    let path = path.strip_suffix(".git").unwrap_or(path);
+    path.trim_end_matches('/')
+}
+
+/// Whether it is a path or a `file://` URL.
+pub fn is_local(url: &str) -> bool {
+    NetworkUrl::parse(url).is_none()
+}
+
+/// A local path made absolute. Any other URL is left as it is, and so is a path that starts with `~`.
+pub fn absolute(url: &str, base: &Path) -> String {
+    if !is_local(url) || url.contains("://") || url.starts_with('~') {
+        return url.to_owned();
+    }
+    let path = crate::disk::real_path(&base.join(url));
+    path.to_string_lossy().into_owned()
 }
 
 /// `host/owner/name`, the same for every way of reaching one repository.
 pub fn normalise(url: &str) -> String {
-    match parts(url) {
-        Some((_, _, host, path)) => {
-            let host = host
-                .rsplit_once(':')
-                .filter(|(_, port)| port.parse::<u16>().is_ok())
-                .map_or(host, |(host, _)| host);
-            format!("{host}/{}", bare_path(path).trim_start_matches('/')).to_lowercase()
-        }
+    match NetworkUrl::parse(url) {
+        Some(url) => format!("{}/{}", url.host_without_port(), url.repository()).to_lowercase(),
         None => bare_path(url.strip_prefix("file://").unwrap_or(url)).to_owned(),
     }
 }
 
-/// The repository's page on its forge.
+/// The repository's page on its forge. `None` for a local repository.
 pub fn web_page(url: &str) -> Option<String> {
-    let (scheme, _, host, path) = parts(url)?;
-    let site = if scheme.starts_with("http") {
-        format!("{scheme}://{host}")
+    let url = NetworkUrl::parse(url)?;
+    let site = if url.scheme.starts_with("http") {
+        format!("{}://{}", url.scheme, url.host)
     } else {
-        format!("https://{}", host.split(':').next()?)
+        // The port of another protocol is not that of the web site.
+        format!("https://{}", up_to(url.host, ':'))
     };
-    Some(format!(
-        "{site}/{}",
-        bare_path(path).trim_start_matches('/')
-    ))
+    Some(format!("{site}/{}", url.repository()))
 }
 
 /// Any text, with the credentials taken out of each URL in it.
 pub fn redact(text: &str) -> String {
-    let clean = |word: &str| match parts(word).filter(|_| word.contains("://")) {
-        Some((scheme, Some(login), host, path)) => {
-            // Over http a token can stand in the place of the user's name.
-            let user = login.split(':').next().filter(|_| scheme.contains("ssh"));
-            format!(
-                "{scheme}://{}{host}{path}",
-                user.map(|user| format!("{user}@")).unwrap_or_default()
-            )
-        }
-        _ => word.to_owned(),
-    };
     text.split_inclusive(char::is_whitespace)
-        .map(clean)
+        .map(redact_word)
         .collect()
+}
+
+fn redact_word(word: &str) -> String {
+    // The short form for ssh cannot hold a password.
+    if !word.contains("://") {
+        return word.to_owned();
+    }
+    let Some(url) = NetworkUrl::parse(word) else {
+        return word.to_owned();
+    };
+    match url.login {
+        Some(login) if url.scheme.contains("ssh") => {
+            let user = up_to(login, ':');
+            format!("{}://{user}@{}{}", url.scheme, url.host, url.path)
+        }
+        // Over http a token can stand in the place of the user's name, so that goes too.
+        _ => format!("{}://{}{}", url.scheme, url.host, url.path),
+    }
 }
 
 #[cfg(test)]
