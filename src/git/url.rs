@@ -87,7 +87,8 @@ pub fn is_local(url: &str) -> bool {
     NetworkUrl::parse(url).is_none()
 }
 
-/// A local path made absolute. Any other URL is left as it is, and so is a path that starts with `~`.
+/// A local path made absolute. Any other URL is left as it is, and so is a path that starts with
+/// `~`.
 pub fn absolute(url: &str, base: &Path) -> String {
     if !is_local(url) || url.contains("://") || url.starts_with('~') {
         return url.to_owned();

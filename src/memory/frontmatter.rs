@@ -18,7 +18,7 @@ const DEFAULT_INDENT: &str = "  ";
 /// What YAML puts before a value of several lines, once the line break has become a space.
 const MULTILINE_MARKS: [&str; 4] = [">- ", "> ", "|- ", "| "];
 
-/// The lines between a file's two opening fences. Printing it gives back the text that was read.
+/// The fenced keys and values at the top of a file. Printing it gives back the text that was read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frontmatter {
     /// The opening fence, and any comment before the first key. Empty if there is no frontmatter.

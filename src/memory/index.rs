@@ -55,7 +55,8 @@ pub fn put_back(index: &mut Document, placed: &Placed) {
     index.insert(start + offset, &placed.line);
 }
 
-/// The position of the heading with the same words, at any level. A missing one is added at the end.
+/// The position of the heading with the same words, at any level. A missing one is added at the
+/// end.
 fn find_or_add_heading(index: &mut Document, heading: &Block) -> usize {
     let title = heading.title();
     for (position, block) in index.blocks.iter().enumerate() {

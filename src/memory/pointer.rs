@@ -1,7 +1,7 @@
 //! Links to other notes, and pointers: the index lines that are built around one link.
 //!
-//! In the pointer `- [Use pnpm](use-pnpm.md) — never npm`, the `- ` is the marker, "Use pnpm" is the
-//! title, `use-pnpm.md` is the path and "never npm" is the summary.
+//! In the pointer `- [Use pnpm](use-pnpm.md) — never npm`, the `- ` is the marker, "Use pnpm" is
+//! the title, `use-pnpm.md` is the path and "never npm" is the summary.
 
 use super::text::is_unspaced;
 use super::tree::is_markdown;

@@ -118,8 +118,8 @@ impl<'a> Scan<'a> {
         self.covered[span].fill(true);
     }
 
-    /// To CommonMark, a `---` makes a heading of the lines above it. Under several lines, or under a
-    /// row or a pointer, the writer meant a rule.
+    /// To CommonMark, a `---` makes a heading of the lines above it. Under several lines, or under
+    /// a row or a pointer, the writer meant a rule.
     fn mark_heading(&mut self, span: Span, level: u8) {
         let last_line = span.end - 1;
         let ends_in_rule = match last_line - span.start {
@@ -162,8 +162,8 @@ impl<'a> Scan<'a> {
         pointer_in(self.lines[span.start]).is_some()
     }
 
-    /// Starts a new block at each unindented line that is a row or an item by itself, or that follows
-    /// a row or a pointer.
+    /// Starts a new block at each unindented line that is a row or an item by itself, or that
+    /// follows a row or a pointer.
     fn split_at_unindented_lines(&mut self, span: Span) {
         for line in span.start + 1..span.end {
             let text = self.lines[line];
@@ -190,7 +190,8 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The kind of a line that a reader takes for a block, though CommonMark joins it to its neighbours.
+/// The kind of a line that a reader takes for a block, though CommonMark joins it to its
+/// neighbours.
 fn kind_by_itself(line: &str) -> Option<BlockKind> {
     if is_row(line) {
         Some(BlockKind::Row)

@@ -167,8 +167,8 @@ fn dropped_ranges(body: &str) -> Vec<Range<usize>> {
     dropped
 }
 
-/// What is dropped of an HTML block that starts with a comment: the whole block with the line breaks
-/// after it, or only its comments if it has other text too.
+/// What is dropped of an HTML block that starts with a comment: the whole block with the line
+/// breaks after it, or only its comments if it has other text too.
 fn dropped_from_html(body: &str, block: Range<usize>) -> Vec<Range<usize>> {
     if !body[block.clone()].trim_start().starts_with(COMMENT_OPEN) {
         return Vec::new();

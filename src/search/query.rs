@@ -17,13 +17,16 @@ const MAX_QUERY_BYTES: usize = 20_000;
 const MAX_TERMS: usize = 64;
 /// A word must be shorter than this to be a term.
 const MAX_WORD_BYTES: usize = 100;
-/// A stem of at most this many bytes is looked for with its last letter, or it would match too much.
+/// A stem of at most this many bytes is looked for with its last letter, or it would match too
+/// much.
 const MAX_SHORT_STEM_BYTES: usize = 3;
 /// Words that are too common to look for, unless the query has no others.
-const STOP_WORDS: &str = "a about after again all also am an and any are as at be because been before but by can could did do does \
-    for from get had has have how i if in into is it its just let me more my no not now of on one only or our out please s should \
-    so some t than that the their them then there these they this those to too up us was we were what when where which while who \
-    why will with would you your";
+const STOP_WORDS: &str = "\
+    a about after again all also am an and any are as at be because been before but by can could \
+    did do does for from get had has have how i if in into is it its just let me more my no not \
+    now of on one only or our out please s should so some t than that the their them then there \
+    these they this those to too up us was we were what when where which while who why will with \
+    would you your";
 
 /// What to search for: some words, or one regular expression.
 pub struct Query {
@@ -110,7 +113,8 @@ impl Query {
         }
     }
 
-    /// Reports the part of an identifier at `start`, and then the rest of the word, if they are terms.
+    /// Reports the part of an identifier at `start`, and then the rest of the word, if they are
+    /// terms.
     fn match_word(&self, text: &str, start: usize, each: &mut impl FnMut(usize, Range<usize>)) {
         let near = &text[start..text.floor_char_boundary(start + MAX_WORD_BYTES)];
         let part_length = part_end(near, 0);

@@ -33,12 +33,12 @@ const PLACEHOLDER_PASSWORDS: [&str; 9] = [
 
 /// A text with fewer different letters and digits is filler, such as `0000`.
 const MIN_DISTINCT_CHARS: usize = 3;
-/// A placeholder word of at most this length turns up by chance in a long random text, though not in
-/// one letter case.
+/// A placeholder word of at most this length turns up by chance in a long random text, though not
+/// in one letter case.
 const MAX_CHANCE_WORD_LENGTH: usize = 5;
 
-/// A longer body is skipped even if it is no token. Otherwise each prefix inside it would be followed
-/// to its end, in quadratic time.
+/// A longer body is skipped even if it is no token. Otherwise each prefix inside it would be
+/// followed to its end, in quadratic time.
 const MAX_RESCANNED_BODY: usize = 1000;
 
 const KEY_HEADER_START: &str = "-----BEGIN ";
@@ -251,7 +251,8 @@ mod tests {
     use super::forms::BodyShape;
     use super::*;
 
-    /// Samples are put together from this, so that this file holds nothing that a scanner would flag.
+    /// Samples are put together from this, so that this file holds nothing that a scanner would
+    /// flag.
     fn random(length: usize) -> String {
         let alphabet = "q7Rk2mZp9Lw4Tn6Vb1Hc8";
         alphabet.chars().cycle().take(length).collect()
