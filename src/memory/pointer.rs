@@ -241,17 +241,17 @@ pub fn encode_path(path: &str) -> String {
 }
 
 /// A pointer in the standard form, without a line end.
-pub fn format(title: &str, path: &str, hook: &str) -> String {
+pub fn format(title: &str, path: &str, summary: &str) -> String {
     // These characters could end the link early, or hide it.
     let title = title
         .replace(['`', '\\'], "")
         .replace('[', "(")
         .replace(']', ")");
     let link = format!("- [{title}]({})", encode_path(path));
-    if hook.is_empty() {
+    if summary.is_empty() {
         link
     } else {
-        format!("{link} — {hook}")
+        format!("{link} — {summary}")
     }
 }
 
@@ -279,14 +279,14 @@ mod tests {
     #[test]
     fn pointers_are_found_in_the_forms_people_write() {
         for line in [
-            "- [Title](a b.md) — hook",
-            "* [Title](./a%20b.md): hook",
+            "- [Title](a b.md) — summary",
+            "* [Title](./a%20b.md): summary",
             "12) **[Title [v2]](<a b.md>)**",
             "• [Title](a b.md \"tip\")",
             "- ⭐ Deploys: [Title](x/../a b.md#part)",
             "- [x] [Title](a b.md)",
-            "| 2026 | [`Title`](a b.md) | hook |",
-            "[Title](a b.md) - hook",
+            "| 2026 | [`Title`](a b.md) | summary |",
+            "[Title](a b.md) - summary",
         ] {
             let path = pointer_in(line).map(|link| link.path);
             assert_eq!(path.as_deref(), Some("a b.md"), "{line}");
@@ -307,7 +307,7 @@ mod tests {
 
     #[test]
     fn a_formatted_pointer_reads_back() {
-        let line = format("A ] `b", "dir/50% (x) #1.md", "hook");
+        let line = format("A ] `b", "dir/50% (x) #1.md", "summary");
         assert_eq!(pointer_in(&line).unwrap().path, "dir/50% (x) #1.md");
     }
 }

@@ -41,7 +41,7 @@ pub struct Item {
     pub date: Option<String>,
     /// What the index calls it and says of it.
     pub title: String,
-    pub hook: String,
+    pub summary: String,
     pub content: Blob,
 }
 
@@ -53,7 +53,7 @@ impl Item {
             state,
             date: None,
             title: String::new(),
-            hook: String::new(),
+            summary: String::new(),
             content,
         }
     }
@@ -64,7 +64,7 @@ impl Item {
             .as_ref()
             .map(|placed| placed.line.text.clone())
             .unwrap_or_default();
-        let (content, hook) = match &record.files[..] {
+        let (content, summary) = match &record.files[..] {
             [] => (Blob::new(line), String::new()),
             [(_, only)] => (only.clone(), line),
             _ => (Blob::new(record.text()), line),
@@ -72,7 +72,7 @@ impl Item {
         Item {
             date: Some(record.date.clone()),
             title: record.title(),
-            hook,
+            summary,
             ..Item::new(&record.path, State::Archived, content)
         }
     }
@@ -96,10 +96,10 @@ pub fn items_of(files: &Tree, index_name: &str, state: State) -> Vec<Item> {
                 line.text[line.link.as_ref()?.whole.end..].to_owned(),
             ))
         });
-        let (title, hook) = said.unwrap_or_default();
+        let (title, summary) = said.unwrap_or_default();
         Item {
             title,
-            hook,
+            summary,
             ..Item::new(path, state, blob.clone())
         }
     };
@@ -155,7 +155,7 @@ pub struct Ranking<'a> {
 
 fn count_terms(query: &Query, item: &Item) -> Option<Vec<[u32; 3]>> {
     let text = item.content.lossy();
-    if ![&item.path, &item.title, &item.hook]
+    if ![&item.path, &item.title, &item.summary]
         .into_iter()
         .map(String::as_str)
         .chain([text.as_ref()])
@@ -172,7 +172,7 @@ fn count_terms(query: &Query, item: &Item) -> Option<Vec<[u32; 3]>> {
         (0, &name),
         (0, &item.title),
         (1, &description),
-        (1, &item.hook),
+        (1, &item.summary),
     ] {
         query.for_each_match(text, |term, _| counts[term][field] = 1);
     }
@@ -229,7 +229,7 @@ pub fn excerpt(query: &Query, item: &Item) -> (String, Vec<Range<usize>>) {
     };
     let said = [
         front.get("description").unwrap_or_default(),
-        mask(&item.hook),
+        mask(&item.summary),
         mask(&item.title),
     ];
     let lines = body

@@ -91,7 +91,7 @@ impl Context<'_> {
                 .pointers()
                 .map(|(_, line)| line)
                 .find(|line| is_personal && line.path() == Some(path));
-            let hook = pointer.and_then(|line| {
+            let summary = pointer.and_then(|line| {
                 Some(
                     line.text[line.link.as_ref()?.whole.end..]
                         .lines()
@@ -100,8 +100,8 @@ impl Context<'_> {
                         .to_owned(),
                 )
             });
-            let description = hook
-                .filter(|hook| !hook.is_empty())
+            let description = summary
+                .filter(|summary| !summary.is_empty())
                 .unwrap_or_else(|| entry::description_of(&document));
             if description.is_empty() {
                 return refuse(" is empty".into(), "write the note first");
