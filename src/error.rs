@@ -4,14 +4,17 @@ use crate::memory::policy::PolicyError;
 use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES};
 use std::path::{Path, PathBuf};
 
+/// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The exit codes, in order of how much they matter when several apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Done = 0,
+    /// A check failed, or something was held back.
     Attention = 1,
     Usage = 2,
+    /// The remote could not be reached. The work is saved locally.
     Unreachable = 3,
     Failed = 4,
 }
@@ -31,6 +34,55 @@ pub enum RemoteError {
     Other(String),
 }
 
+impl RemoteError {
+    /// What git and the remote said.
+    pub fn words(&self) -> &str {
+        match self {
+            RemoteError::Unreachable(words)
+            | RemoteError::Login(words)
+            | RemoteError::Rejected(words)
+            | RemoteError::Other(words) => words,
+            RemoteError::Sha256 => "",
+        }
+    }
+
+    /// Whether a damaged store could explain it, so that the store is worth checking.
+    pub fn may_be_caused_by_store(&self) -> bool {
+        match self {
+            RemoteError::Other(_) | RemoteError::Rejected(_) => true,
+            // When git cannot read an object that it is sending, the remote hangs up.
+            RemoteError::Unreachable(words) => words.contains("object"),
+            RemoteError::Login(_) | RemoteError::Sha256 => false,
+        }
+    }
+
+    /// Whether the push was refused because a ref's lock file exists on the remote.
+    fn is_blocked_by_lock_file(&self) -> bool {
+        matches!(self, RemoteError::Rejected(words) if words.contains(".lock"))
+    }
+
+    fn hint(&self) -> &'static str {
+        if self.is_blocked_by_lock_file() {
+            return "if no push is running, delete that stale lock file on the remote, then run `git mem sync`";
+        }
+        match self {
+            RemoteError::Unreachable(_) => {
+                "your work is saved locally; run `git mem sync` when the remote is back"
+            }
+            RemoteError::Login(_) => {
+                "your work is saved locally; fix the credentials, then run `git mem sync`"
+            }
+            RemoteError::Sha256 => {
+                "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`"
+            }
+            RemoteError::Rejected(_) | RemoteError::Other(_) => {
+                "your work is saved locally; run `git mem sync` once that is put right"
+            }
+        }
+    }
+}
+
+/// Why a command could not finish.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{}: {source}", path.display())]
@@ -40,6 +92,7 @@ pub enum Error {
     },
     #[error("{} is not valid: {reason}", path.display())]
     BadFile { path: PathBuf, reason: String },
+    /// A program that we ran failed. `words` is its stderr, less any credentials.
     #[error("`{command}` failed: {words}")]
     Command { command: String, words: String },
     #[error(transparent)]
@@ -62,6 +115,7 @@ pub enum Error {
     Consolidating(i32),
     #[error("this project's memory is not set up")]
     Unbound,
+    /// A cloned repository could name any folder, so the user must agree to it.
     #[error("the repository's {} puts memory in {}", settings.display(), dir.display())]
     NeedsConsent { settings: PathBuf, dir: PathBuf },
     #[error("{} already holds the memory of {}", dir.display(), root.display())]
@@ -81,6 +135,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// `next` tells the user what to do instead.
     pub fn usage(problem: impl Into<String>, next: impl Into<String>) -> Error {
         Error::Usage {
             problem: problem.into(),
@@ -88,6 +143,7 @@ impl Error {
         }
     }
 
+    /// `next` tells the user how to go ahead all the same, or what to do instead.
     pub fn refused(problem: impl Into<String>, next: impl Into<String>) -> Error {
         Error::Refused {
             problem: problem.into(),
@@ -95,37 +151,26 @@ impl Error {
         }
     }
 
+    /// The exit code of a command that ends with this error.
     pub fn exit(&self) -> Exit {
         match self {
             Error::Remote(RemoteError::Unreachable(_)) => Exit::Unreachable,
             Error::Usage { .. } | Error::NoSuchEntry { .. } | Error::Ambiguous { .. } => {
                 Exit::Usage
             }
-            Error::Rewritten { .. } | Error::Consolidating(_) | Error::NeedsConsent { .. } => {
-                Exit::Attention
-            }
-            Error::Refused { .. } | Error::Cancelled => Exit::Attention,
+            Error::Rewritten { .. }
+            | Error::Consolidating(_)
+            | Error::NeedsConsent { .. }
+            | Error::Refused { .. }
+            | Error::Cancelled => Exit::Attention,
             _ => Exit::Failed,
         }
     }
 
+    /// What the user can do next.
     pub fn hint(&self) -> Option<String> {
         let hint = match self {
-            Error::Remote(RemoteError::Unreachable(_)) => {
-                "your work is saved locally; run `git mem sync` when the remote is back"
-            }
-            Error::Remote(RemoteError::Login(_)) => {
-                "your work is saved locally; fix the credentials, then run `git mem sync`"
-            }
-            Error::Remote(RemoteError::Rejected(words)) if words.contains(".lock") => {
-                "if no push is running, delete that stale lock file on the remote, then run `git mem sync`"
-            }
-            Error::Remote(RemoteError::Sha256) => {
-                "use a dedicated repo in the SHA-1 format: `git mem init --remote URL`"
-            }
-            Error::Remote(_) => {
-                "your work is saved locally; run `git mem sync` once that is put right"
-            }
+            Error::Remote(error) => error.hint(),
             Error::Policy(PolicyError::NewerFormat(_)) => "upgrade git-mem on this machine",
             Error::Policy(_) | Error::UnsafeTree(_) => {
                 "correct it in a clone of the branch, push, then run `git mem sync`"
@@ -149,10 +194,8 @@ impl Error {
             Error::Consolidating(_) => "run `git mem sync` when it has finished",
             Error::Unbound => "run `git mem init`",
             Error::NeedsConsent { dir, .. } => {
-                return Some(format!(
-                    "if you trust that, run `git mem init --dir {}`",
-                    quoted(&dir.to_string_lossy())
-                ));
+                let dir = quoted(&dir.to_string_lossy());
+                return Some(format!("if you trust that, run `git mem init --dir {dir}`"));
             }
             Error::DirectoryTaken { .. } => {
                 "run `git mem unlink` in that project, or choose another folder with --dir"
@@ -168,7 +211,11 @@ impl Error {
 
 /// A word of a command that we suggest, safe to paste into a shell.
 pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
+    match shlex::try_quote(word) {
+        Ok(quoted) => quoted.into_owned(),
+        // The word holds a NUL, which no command line can, so there is nothing to suggest.
+        Err(_) => String::new(),
+    }
 }
 
 /// Adds the path to an I/O error.

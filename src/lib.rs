@@ -15,6 +15,8 @@ mod tidy;
 
 mod sync;
 
+mod log;
+
 mod claude;
 mod config;
 mod git;

@@ -1,13 +1,38 @@
 //! Work that outlives the command that started it.
 
 use super::Context;
+use crate::error::{At, Result};
+use crate::store::upkeep;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 impl Context {
-    /// Starts `git-mem background JOB` with closed streams. It leaves our session by itself.
+    /// Starts `git-mem background JOB` in `folder`. `None` if it could not be started, which
+    /// fails nothing: the next hook or sync finds the same work to do.
     pub fn start_background(&self, job: &str, folder: &Path) -> Option<Child> {
-        let mut command = Command::new(self.program().ok()?);
+        match self.spawn_job(job, folder) {
+            Ok(child) => {
+                tracing::debug!(process = child.id(), "started the background job `{job}`");
+                Some(child)
+            }
+            Err(error) => {
+                tracing::warn!("could not start the background job `{job}`: {error}");
+                None
+            }
+        }
+    }
+
+    /// Starts packing the store in the background, if it has many loose objects or packs.
+    pub fn pack_if_needed(&self) -> Option<Child> {
+        if !upkeep::needs_packing(&self.machine.store_path()) {
+            return None;
+        }
+        self.start_background("pack", &self.machine.data_dir)
+    }
+
+    /// The job's streams are closed, so that no one waits on them. It calls `leave_session` itself.
+    fn spawn_job(&self, job: &str, folder: &Path) -> Result<Child> {
+        let mut command = Command::new(self.program()?);
         command
             .args(["background", job])
             .current_dir(folder)
@@ -15,18 +40,22 @@ impl Context {
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0000_0208); // Detached, in a new group.
-        command.spawn().ok()
-    }
-
-    pub fn pack_if_needed(&self) -> Option<Child> {
-        crate::store::upkeep::needs_packing(&self.machine.store_path())
-            .then(|| self.start_background("pack", &self.machine.data_dir))?
+        {
+            use std::os::windows::process::CommandExt;
+            const DETACHED_PROCESS: u32 = 0x0008;
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x0200;
+            command.creation_flags(DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
+        }
+        command.spawn().at(folder)
     }
 }
 
-/// So that neither the client's exit nor a terminal can reach this process, and nothing in it can prompt.
+/// Detaches this process, so that neither the agent's exit nor a terminal can stop it, and nothing
+/// in it can prompt.
 pub fn leave_session() {
+    // This fails for the leader of a process group, such as a job that was started by hand.
     #[cfg(unix)]
-    let _ = rustix::process::setsid();
+    if let Err(error) = rustix::process::setsid() {
+        tracing::debug!("staying in this session: {error}");
+    }
 }

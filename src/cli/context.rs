@@ -1,20 +1,222 @@
 //! What every command starts from: this machine, the folder it runs in, and the global options.
 
-use super::Global;
 use super::output::Output;
+use super::{Global, render};
 use crate::claude::Claude;
-use crate::config::{Binding, BindingKind, Config, Machine};
+use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
-use crate::error::{At, Error, Result, quoted};
+use crate::error::{At, Error, Result};
+use crate::git::Project;
+use crate::memory::text::squeeze;
 use crate::memory::{Memory, Policy, TEAM_FOLDER};
 use crate::setup::{bind, find};
 use crate::sync::{self, Options, Session};
+use crate::{log, team};
 use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// How long a command waits for the client's consolidation.
+/// How long a command waits for the agent to finish consolidating its memory.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// What every command is given.
+pub struct Context {
+    pub machine: Machine,
+    pub cwd: PathBuf,
+    pub out: Output,
+    /// `--yes`.
+    pub yes: bool,
+    /// `--dir`, as a real path.
+    pub dir: Option<PathBuf>,
+    /// `None` if the file is broken. Commands that need no config work all the same.
+    config: Option<Config>,
+}
+
+impl Context {
+    pub(super) fn new(global: Global) -> Result<Context> {
+        for folder in &global.start_in {
+            if !folder.as_os_str().is_empty() {
+                std::env::set_current_dir(folder).at(folder)?;
+            }
+        }
+        let mut machine = this_machine()?;
+        log::use_file_of(&machine);
+
+        // `Context::config` reports the error to the commands that need the file.
+        let config = Config::load(&machine).ok();
+        if let Some(config) = &config
+            && let Some(name) = &config.machine
+        {
+            machine.name = squeeze(name);
+        }
+        Ok(Context {
+            machine,
+            cwd: real_path(&std::env::current_dir().at(".")?),
+            out: Output::new(global.quiet, global.json, global.color),
+            yes: global.yes,
+            dir: global.dir.as_deref().map(real_path),
+            config,
+        })
+    }
+
+    /// The config as it was when the command started.
+    pub fn config(&self) -> Result<Config> {
+        match &self.config {
+            Some(config) => Ok(config.clone()),
+            // Reading it again gives the error.
+            None => Config::load(&self.machine),
+        }
+    }
+
+    /// The path of this program.
+    pub fn program(&self) -> Result<PathBuf> {
+        std::env::current_exe().at("git-mem")
+    }
+
+    /// The bindings that the command is about, the main one first.
+    pub fn bindings(&self) -> Result<Vec<Binding>> {
+        let config = self.config()?;
+        match &self.dir {
+            Some(dir) => Ok(vec![config.binding_of_dir(dir)?.clone()]),
+            None => find::bindings(&self.machine, &config, &self.cwd),
+        }
+    }
+
+    fn first_binding(&self) -> Result<Option<Binding>> {
+        Ok(self.bindings()?.into_iter().next())
+    }
+
+    /// The main binding. It is an error if there is none.
+    pub fn binding(&self) -> Result<Binding> {
+        self.first_binding()?.ok_or(Error::Unbound)
+    }
+
+    /// The main binding, which is made with no remote if there is none.
+    pub fn binding_or_local(&self) -> Result<Binding> {
+        match self.first_binding()? {
+            Some(binding) => Ok(binding),
+            None => bind::start_local(&self.machine, &self.cwd),
+        }
+    }
+
+    /// The main binding, or else the one that would be made. It serves commands that only look.
+    pub fn binding_or_proposed(&self) -> Result<Binding> {
+        if let Some(binding) = self.first_binding()? {
+            return Ok(binding);
+        }
+        let config = self.config()?;
+        let project = Project::discover(&self.cwd)?;
+        bind::propose(
+            &self.machine,
+            &config,
+            &project,
+            &Default::default(),
+            &self.cwd,
+        )
+    }
+
+    /// The main binding, and then that of the team which it follows.
+    pub fn team(&self) -> Result<(Binding, Binding)> {
+        if let Some(personal) = self.first_binding()?
+            && let Some(team) = team::binding_of(&self.machine, &personal)
+        {
+            return Ok((personal, team));
+        }
+        Err(Error::usage(
+            "this project follows no team",
+            "run `git mem team join`, or `git mem team init` to start one",
+        ))
+    }
+
+    /// An entry's name as a path inside the directory, if it was given as a path on disk.
+    pub fn entry_name(&self, binding: &Binding, given: &str) -> String {
+        binding
+            .path_inside(Path::new(given))
+            .unwrap_or_else(|| given.to_owned())
+    }
+
+    /// A look at the memory that holds an entry, and the entry's name in there. For a name under
+    /// `team-memory/`, that is the team's memory.
+    pub fn look_up(&self, given: Option<&str>) -> Result<(Session<'_>, Option<String>)> {
+        let binding = self.binding_or_proposed()?;
+        let name = given.map(|given| self.entry_name(&binding, given));
+        let Some(name_in_team) = name.as_deref().and_then(inside_team_folder) else {
+            return Ok((Session::look(&self.machine, &binding)?, name));
+        };
+        let (_, team) = self.team()?;
+        let session = Session::look(&self.machine, &team)?;
+        if name_in_team.is_empty() {
+            return Ok((session, None));
+        }
+        Ok((session, Some(name_in_team.to_owned())))
+    }
+
+    /// The options of a sync that a person has asked for.
+    pub fn sync_options(&self) -> Options<'static> {
+        Options {
+            patience: PATIENCE,
+            ..Options::default()
+        }
+    }
+
+    /// Changes a memory here, prints the lines that `change` returns, and says what followed.
+    pub fn edit(
+        &self,
+        binding: &Binding,
+        name: &str,
+        change: impl Fn(&mut Memory, &Session, Policy) -> Result<Vec<String>>,
+    ) -> Result<()> {
+        let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
+            change(memory, session, Policy::read(&memory.meta)?)
+        })?;
+        let json = serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held });
+        if self.out.json(&json) {
+            return Ok(());
+        }
+        for line in &lines {
+            self.out.say(line);
+        }
+        render::moves(&self.out, &report.moved);
+        render::held("", &report.held);
+        if binding.is_sent_by_sync() && !report.unsent.is_empty() {
+            self.out.say("Run `git mem sync` to send it.");
+        }
+        Ok(())
+    }
+}
+
+/// What follows `team-memory/` in a name. It is empty for that folder itself.
+fn inside_team_folder(name: &str) -> Option<&str> {
+    let rest = name.strip_prefix(TEAM_FOLDER)?;
+    if !rest.is_empty() && !rest.starts_with('/') {
+        return None;
+    }
+    Some(rest.trim_start_matches('/'))
+}
+
+/// This machine as the environment describes it.
+fn this_machine() -> Result<Machine> {
+    let folders = etcetera::choose_base_strategy()
+        .map_err(|error| Error::usage(error.to_string(), "set HOME"))?;
+    let home = real_path(folders.home_dir());
+    Ok(Machine {
+        name: squeeze(&gethostname::gethostname().to_string_lossy()),
+        claude: Claude::new(
+            &home,
+            variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
+            variable("CLAUDE_CODE_PROJECT_DIR_NAME"),
+        ),
+        config_dir: folders.config_dir().join("git-mem"),
+        data_dir: folders.data_dir().join("git-mem"),
+        home,
+        time: now()?,
+    })
+}
+
+/// An environment variable. An empty one counts as not set.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
 
 /// The time of this run. Tests set `GIT_MEM_NOW`, so that dates and commit names repeat.
 fn now() -> Result<jiff::Timestamp> {
@@ -27,200 +229,4 @@ fn now() -> Result<jiff::Timestamp> {
             "unset it, or write it as 2026-03-01T10:00:00Z",
         )
     })
-}
-
-pub struct Context {
-    pub machine: Machine,
-    pub cwd: PathBuf,
-    pub out: Output,
-    pub yes: bool,
-    pub dir: Option<PathBuf>,
-    /// Commands that need no config work even if it is broken.
-    config: Option<Config>,
-}
-
-impl Context {
-    pub(super) fn new(global: Global) -> Result<Context> {
-        global
-            .start_in
-            .iter()
-            .filter(|dir| !dir.as_os_str().is_empty())
-            .try_for_each(|dir| std::env::set_current_dir(dir).at(dir))?;
-        let folders = etcetera::choose_base_strategy()
-            .map_err(|error| Error::usage(error.to_string(), "set HOME"))?;
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let home = real_path(folders.home_dir());
-        let mut machine = Machine {
-            name: gethostname::gethostname().to_string_lossy().into_owned(),
-            claude: Claude::new(
-                &home,
-                variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
-                variable("CLAUDE_CODE_PROJECT_DIR_NAME"),
-            ),
-            config_dir: folders.config_dir().join("git-mem"),
-            data_dir: folders.data_dir().join("git-mem"),
-            home,
-            time: now()?,
-        };
-        let config = Config::load(&machine).ok();
-        machine.name = crate::memory::text::squeeze(
-            config
-                .as_ref()
-                .and_then(|config| config.machine.as_ref())
-                .unwrap_or(&machine.name),
-        );
-        let (cwd, dir) = (
-            real_path(&std::env::current_dir().at(".")?),
-            global.dir.as_deref().map(real_path),
-        );
-        Ok(Context {
-            machine,
-            cwd,
-            out: Output::new(global.quiet, global.json, global.color),
-            yes: global.yes,
-            dir,
-            config,
-        })
-    }
-
-    /// The config as it was when the command started.
-    pub fn config(&self) -> Result<Config> {
-        self.config
-            .clone()
-            .map_or_else(|| Config::load(&self.machine), Ok)
-    }
-
-    pub fn program(&self) -> Result<PathBuf> {
-        std::env::current_exe().at("git-mem")
-    }
-
-    /// The bindings that the command is about, the main one first.
-    pub fn bindings(&self) -> Result<Vec<Binding>> {
-        let config = self.config()?;
-        let Some(dir) = &self.dir else {
-            return find::bindings(&self.machine, &config, &self.cwd);
-        };
-        let unbound = || {
-            Error::usage(
-                format!("{} is not set up", dir.display()),
-                format!(
-                    "run `git mem init --dir {}`",
-                    quoted(&dir.to_string_lossy())
-                ),
-            )
-        };
-        config
-            .bindings
-            .into_iter()
-            .find(|binding| binding.dir == *dir)
-            .map(|binding| vec![binding])
-            .ok_or_else(unbound)
-    }
-
-    pub fn binding(&self) -> Result<Binding> {
-        self.bindings()?.into_iter().next().ok_or(Error::Unbound)
-    }
-
-    /// The binding, which is made with no remote if there is none.
-    pub fn binding_or_local(&self) -> Result<Binding> {
-        self.bindings()?
-            .into_iter()
-            .next()
-            .map_or_else(|| bind::start_local(&self.machine, &self.cwd), Ok)
-    }
-
-    /// The binding, or else the one that would be made. It serves commands that only look.
-    pub fn binding_or_proposed(&self) -> Result<Binding> {
-        let propose = || {
-            bind::propose(
-                &self.machine,
-                &self.config()?,
-                &crate::git::Project::discover(&self.cwd)?,
-                &Default::default(),
-                &self.cwd,
-            )
-        };
-        self.bindings()?.into_iter().next().map_or_else(propose, Ok)
-    }
-
-    pub fn team(&self) -> Result<(Binding, Binding)> {
-        let not_joined = || {
-            Error::usage(
-                "this project follows no team",
-                "run `git mem team join`, or `git mem team init` to start one",
-            )
-        };
-        let personal = self.bindings()?.into_iter().next().ok_or_else(not_joined)?;
-        crate::team::binding_of(&self.machine, &personal)
-            .map(|team| (personal, team))
-            .ok_or_else(not_joined)
-    }
-
-    /// An entry's name as a path inside the directory, if it was given as a path on disk.
-    pub fn entry_name(&self, binding: &Binding, given: &str) -> String {
-        let on_disk = Some(Path::new(given))
-            .filter(|path| path.is_absolute() || path.is_file())
-            .map(real_path);
-        on_disk
-            .and_then(|path| {
-                Some(
-                    path.strip_prefix(&binding.dir)
-                        .ok()?
-                        .to_str()?
-                        .replace('\\', "/"),
-                )
-            })
-            .unwrap_or_else(|| given.to_owned())
-    }
-
-    /// A look at the memory that holds an entry, which is the team's for `team-memory/…`, and its name in there.
-    pub fn look_up(&self, given: Option<&str>) -> Result<(Session<'_>, Option<String>)> {
-        let binding = self.binding_or_proposed()?;
-        let name = given.map(|given| self.entry_name(&binding, given));
-        match name
-            .as_deref()
-            .and_then(|name| name.strip_prefix(TEAM_FOLDER))
-            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
-        {
-            Some(rest) => Ok((
-                Session::look(&self.machine, &self.team()?.1)?,
-                Some(rest.trim_start_matches('/').to_owned()).filter(|name| !name.is_empty()),
-            )),
-            None => Ok((Session::look(&self.machine, &binding)?, name)),
-        }
-    }
-
-    pub fn sync_options(&self) -> Options<'static> {
-        Options {
-            patience: PATIENCE,
-            ..Options::default()
-        }
-    }
-
-    /// Changes a memory here, prints the lines that `change` returns, and says what followed from it.
-    pub fn edit(
-        &self,
-        binding: &Binding,
-        name: &str,
-        change: impl Fn(&mut Memory, &Session, Policy) -> Result<Vec<String>>,
-    ) -> Result<()> {
-        let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
-            change(memory, session, Policy::read(&memory.meta)?)
-        })?;
-        if !self
-            .out
-            .json(&serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held }))
-        {
-            lines.iter().for_each(|line| self.out.say(line));
-            super::render::moves(&self.out, &report.moved);
-            super::render::held("", &report.held);
-            if binding.remote.is_some()
-                && binding.kind != BindingKind::Team
-                && !report.unsent.is_empty()
-            {
-                self.out.say("Run `git mem sync` to send it.");
-            }
-        }
-        Ok(())
-    }
 }

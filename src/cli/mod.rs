@@ -8,8 +8,10 @@ mod prompt;
 mod render;
 
 use crate::error::{Exit, Result};
+use crate::log;
 use clap::{Args, ColorChoice, Parser};
 use context::Context;
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -36,11 +38,12 @@ struct Cli {
     command: commands::Command,
 }
 
+// The options of every command. Clap would show a doc comment here in the help.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Options of every command")]
 struct Global {
     /// Run as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath, value_parser = |dir: &str| Ok::<_, String>(PathBuf::from(dir)))]
+    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath, value_parser = path_or_empty)]
     start_in: Vec<PathBuf>,
     /// Use this memory folder in place of Claude Code's
     #[arg(long, value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath)]
@@ -48,6 +51,9 @@ struct Global {
     /// Print only problems, and what was asked for
     #[arg(short, long, global = true)]
     quiet: bool,
+    /// Show each step, decision and git command on stderr
+    #[arg(short, long, global = true)]
+    verbose: bool,
     /// Report as JSON
     #[arg(long, global = true)]
     json: bool,
@@ -59,28 +65,56 @@ struct Global {
     color: ColorChoice,
 }
 
+/// Clap's own parser refuses an empty path, but git accepts `-C ""`.
+fn path_or_empty(text: &str) -> Result<PathBuf, Infallible> {
+    Ok(PathBuf::from(text))
+}
+
 /// Runs `git mem` on the arguments and the environment of this process.
 pub fn run() -> ExitCode {
     let arguments: Vec<String> = std::env::args_os()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    // A hook never fails, so it does not go through the parser, whose exit code would keep the agent running.
-    if let Some(("hook", rest)) = arguments
-        .split_first()
-        .map(|(first, rest)| (first.as_str(), rest))
-        && !rest.iter().any(|word| word == "--help" || word == "-h")
+
+    // A hook must never fail, so it does not go through the parser. The parser exits with 2 on a
+    // bad argument, which would tell the agent to keep running.
+    if let Some((command, words)) = arguments.split_first()
+        && command == "hook"
+        && !has_flag(words, "-h", "--help")
     {
-        commands::hook::run_words(rest);
+        log::start(log::Sink {
+            to_stderr: has_flag(words, "-v", "--verbose"),
+            unattended_command: Some(arguments.join(" ")),
+        });
+        commands::hook::run_words(words);
         return ExitCode::SUCCESS;
     }
-    let exit = execute(Cli::parse()).unwrap_or_else(|error| {
-        output::error("", &error);
-        error.exit()
+
+    let cli = Cli::parse();
+    let is_unattended = cli.command.is_unattended();
+    log::start(log::Sink {
+        to_stderr: cli.global.verbose,
+        unattended_command: is_unattended.then(|| arguments.join(" ")),
     });
+    let exit = match execute(cli) {
+        Ok(exit) => exit,
+        Err(error) => {
+            if is_unattended {
+                tracing::error!("{error}");
+            }
+            output::error("", &error);
+            error.exit()
+        }
+    };
     ExitCode::from(exit as u8)
 }
 
+fn has_flag(words: &[String], short: &str, long: &str) -> bool {
+    words.iter().any(|word| word == short || word == long)
+}
+
 fn execute(cli: Cli) -> Result<Exit> {
-    cli.command.run(&Context::new(cli.global)?)
+    let cx = Context::new(cli.global)?;
+    cli.command.run(&cx)
 }

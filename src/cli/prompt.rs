@@ -1,56 +1,28 @@
 //! Questions. They are asked only on a terminal, and Ctrl-C leaves it as it was.
 
 use super::Context;
-use super::output::printable;
+use super::output::{printable, problem};
 use crate::error::{Error, Result};
-use dialoguer::console::Term;
-use std::io::IsTerminal;
+use crate::git;
+use dialoguer::console::{Term, truncate_str};
+use dialoguer::{Confirm, Editor, Input, MultiSelect, Select};
+use std::io::{self, IsTerminal};
+use std::sync::Once;
 
+/// What a shell reports for a process that Ctrl-C has stopped.
 const INTERRUPTED: i32 = 130;
-
-fn interrupt() -> ! {
-    let _ = Term::stderr().show_cursor();
-    super::output::problem("");
-    std::process::exit(INTERRUPTED)
-}
-
-fn ask<T>(question: impl FnOnce() -> dialoguer::Result<Option<T>>) -> Result<T> {
-    let _ = ctrlc::set_handler(|| interrupt()); // It fails when it is set already.
-    match question() {
-        Err(dialoguer::Error::IO(error)) if error.kind() == std::io::ErrorKind::Interrupted => {
-            interrupt()
-        }
-        answer => answer.ok().flatten().ok_or(Error::Cancelled),
-    }
-}
-
-/// One line each, since a list that wraps cannot be redrawn.
-fn lines(items: &[String]) -> Vec<String> {
-    let width = usize::from(Term::stderr().size().1)
-        .saturating_sub(8)
-        .max(20);
-    items
-        .iter()
-        .map(|item| {
-            dialoguer::console::truncate_str(
-                &printable(&item.replace('\n', " "), false),
-                width,
-                "…",
-            )
-            .into_owned()
-        })
-        .collect()
-}
+/// The columns that a list leaves for its cursor and its check boxes.
+const LIST_MARGIN: usize = 8;
+const MIN_ITEM_WIDTH: usize = 20;
+const FALLBACK_EDITOR: &str = "vi";
 
 impl Context {
+    /// Whether a person is there to answer, and has not asked to be spared questions.
     pub fn can_ask(&self) -> bool {
-        !self.yes
-            && !self.out.wants_json
-            && std::io::stdin().is_terminal()
-            && std::io::stderr().is_terminal()
+        !self.yes && !self.out.wants_json && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    /// Yes under `--yes`, and `unasked` where there is no terminal.
+    /// Asks for a yes or a no. It is yes under `--yes`, and `unasked` where there is no terminal.
     pub fn confirm(&self, question: &str, unasked: bool) -> Result<bool> {
         if self.can_ask() {
             yes_or_no(question, unasked)
@@ -61,59 +33,98 @@ impl Context {
 }
 
 pub fn yes_or_no(question: &str, default: bool) -> Result<bool> {
-    ask(|| {
-        dialoguer::Confirm::new()
-            .with_prompt(printable(question, false))
-            .default(default)
-            .interact_opt()
-    })
+    let prompt = Confirm::new()
+        .with_prompt(printable(question, false))
+        .default(default);
+    ask(|| prompt.interact_opt())
 }
 
+/// Returns the position of the item that was picked.
 pub fn choose(question: &str, items: &[impl ToString]) -> Result<usize> {
-    let items = lines(&items.iter().map(ToString::to_string).collect::<Vec<_>>());
-    ask(|| {
-        dialoguer::Select::new()
-            .with_prompt(printable(question, false))
-            .items(&items)
-            .default(0)
-            .interact_opt()
-    })
+    let prompt = Select::new()
+        .with_prompt(printable(question, false))
+        .items(one_line_each(items))
+        .default(0);
+    ask(|| prompt.interact_opt())
 }
 
+/// Returns the positions of the items that were picked. `chosen` says which start out picked.
 pub fn choose_many(question: &str, items: &[String], chosen: &[bool]) -> Result<Vec<usize>> {
-    let question = format!("{question} (space picks, enter goes on)");
-    ask(|| {
-        dialoguer::MultiSelect::new()
-            .with_prompt(question)
-            .items(lines(items))
-            .defaults(chosen)
-            .report(false)
-            .interact_opt()
-    })
+    let prompt = MultiSelect::new()
+        .with_prompt(format!("{question} (space picks, enter goes on)"))
+        .items(one_line_each(items))
+        .defaults(chosen)
+        .report(false);
+    ask(|| prompt.interact_opt())
 }
 
+/// Asks for a line of text.
 pub fn text(question: &str) -> Result<String> {
-    ask(|| {
-        dialoguer::Input::<String>::new()
-            .with_prompt(question)
-            .report(false)
-            .interact_text()
-            .map(|answer| Some(answer.trim().to_owned()))
-    })
+    let prompt = Input::<String>::new().with_prompt(question).report(false);
+    let answer = ask(|| prompt.interact_text().map(Some))?;
+    Ok(answer.trim().to_owned())
 }
 
 /// Opens git's editor. `None` if the text was left as it was.
 pub fn edit(text: &str) -> Result<Option<String>> {
-    let editor = crate::git::run(
-        crate::git::in_folder(std::path::Path::new(".")).args(["var", "GIT_EDITOR"]),
-    )
-    .unwrap_or_else(|_| "vi".to_owned());
-    let edited = ask(|| {
-        dialoguer::Editor::default()
-            .executable(editor)
-            .extension(".md")
-            .require_save(false)
-            .edit(text)
-    })?;
-    Ok(Some(edited).filter(|edited| edited.trim() != text.trim()))
+    // Git names no editor on a dumb terminal that has none configured.
+    let program = git::terminal::editor().unwrap_or_else(|error| {
+        tracing::debug!("falling back on {FALLBACK_EDITOR}: {error}");
+        FALLBACK_EDITOR.to_owned()
+    });
+    let mut editor = Editor::default();
+    editor
+        .executable(program)
+        .extension(".md")
+        .require_save(false);
+    let edited = ask(|| editor.edit(text))?;
+    if edited.trim() == text.trim() {
+        return Ok(None);
+    }
+    Ok(Some(edited))
+}
+
+/// Shows a prompt. Escape cancels the command, and so does a prompt that cannot be shown.
+fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<Option<T>>) -> Result<T> {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(handle_ctrl_c);
+    match prompt() {
+        Ok(Some(answer)) => Ok(answer),
+        Ok(None) => Err(Error::Cancelled),
+        Err(dialoguer::Error::IO(error)) if error.kind() == io::ErrorKind::Interrupted => {
+            exit_interrupted()
+        }
+        Err(error) => {
+            tracing::debug!("the prompt failed: {error}");
+            Err(Error::Cancelled)
+        }
+    }
+}
+
+fn handle_ctrl_c() {
+    // Without the handler Ctrl-C still works, but may leave the cursor hidden.
+    if let Err(error) = ctrlc::set_handler(|| exit_interrupted()) {
+        tracing::debug!("could not handle Ctrl-C: {error}");
+    }
+}
+
+fn exit_interrupted() -> ! {
+    // A list hides the cursor. If this fails, the terminal is gone.
+    let _ = Term::stderr().show_cursor();
+    problem("");
+    std::process::exit(INTERRUPTED)
+}
+
+/// Cuts each item to the terminal's width, since a list that wraps cannot be redrawn.
+fn one_line_each(items: &[impl ToString]) -> Vec<String> {
+    let (_rows, columns) = Term::stderr().size();
+    let width = usize::from(columns)
+        .saturating_sub(LIST_MARGIN)
+        .max(MIN_ITEM_WIDTH);
+    let mut lines = Vec::new();
+    for item in items {
+        let line = printable(&item.to_string().replace('\n', " "), false);
+        lines.push(truncate_str(&line, width, "…").into_owned());
+    }
+    lines
 }

@@ -1,15 +1,19 @@
 //! A binding ties a directory to a branch and, optionally, a remote.
 
+use crate::disk::real_path;
 use crate::git::{self, Settings};
 use crate::memory::TEAM_FOLDER;
 use crate::memory::tree::{is_hidden, is_markdown, is_within};
 use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// In a dedicated repo, each project's branch starts with this.
 pub const PROJECT_BRANCHES: &str = "mem/project/";
+/// In `Binding::only`, this stands for the whole directory.
+const WHOLE_DIRECTORY: &str = ".";
 
+/// What sort of memory a binding syncs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum BindingKind {
@@ -18,13 +22,16 @@ pub enum BindingKind {
     Project,
     /// A folder named with `--dir`.
     Folder,
+    /// The memory of one subagent.
     Subagent,
+    /// Instruction files that the user writes for the agent.
     Instructions,
     /// Never in the config: it follows from the policy of a personal binding.
     #[serde(skip)]
     Team,
 }
 
+/// One memory directory, and the branch that it is synced with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Binding {
@@ -34,12 +41,14 @@ pub struct Binding {
     pub kind: BindingKind,
     /// The project's id.
     pub project: String,
+    /// The project's main checkout, whose git settings apply.
     pub root: PathBuf,
+    /// The memory directory.
     pub dir: PathBuf,
     pub branch: String,
+    /// The URL that the user agreed to. `None` if history is kept on this machine only.
     pub remote: Option<String>,
-    /// The project's own remote that `remote` was read from, so that a new protocol or token is followed.
-    /// A URL that names another repository is not: the user never agreed to send memory there.
+    /// The name of the project's own remote, if `remote` was read from that. See `Binding::url`.
     pub remote_name: Option<String>,
     /// With `root_commit`, recognises the project after a move.
     pub origin: Option<String>,
@@ -54,106 +63,126 @@ pub struct Binding {
     /// If not empty, the only files and folders of `dir` whose Markdown is synced.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub only: Vec<String>,
+    /// Patterns of the files that never leave this machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub private: Vec<String>,
 }
 
 impl Binding {
+    /// Checks what a person may have mistyped in the config file. The error says what is wrong.
     pub(super) fn validate(&self) -> Result<(), String> {
-        let fault = if self.key.is_empty()
-            || !self
-                .key
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || c == '-')
+        let Binding {
+            key,
+            branch,
+            project,
+            ..
+        } = self;
+        let is_plain_key = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if key.is_empty() || !is_plain_key {
+            return Err(format!(
+                "the key {key:?} may hold only letters, digits and dashes"
+            ));
+        }
+        if !git::is_branch_name(branch) {
+            return Err(format!("{branch:?} cannot be the name of a branch"));
+        }
+        if !self.dir.is_absolute() || !self.root.is_absolute() {
+            return Err(format!(
+                "`dir` and `root` of {project} must be absolute paths"
+            ));
+        }
+        if let Some(url) = &self.remote
+            && (url.is_empty() || url.trim() != url)
         {
-            format!(
-                "the key {:?} may hold only letters, digits and dashes",
-                self.key
-            )
-        } else if !git::is_branch_name(&self.branch) {
-            format!("{:?} cannot be the name of a branch", self.branch)
-        } else if !self.dir.is_absolute() || !self.root.is_absolute() {
-            format!(
-                "`dir` and `root` of {} must be absolute paths",
-                self.project
-            )
-        } else if self
-            .remote
-            .as_ref()
-            .is_some_and(|url| url.trim() != url || url.is_empty())
-        {
-            format!(
-                "the remote of {} is empty, or has a stray space",
-                self.project
-            )
-        } else {
-            return self
-                .private_patterns()
-                .map(drop)
-                .map_err(|error| error.to_string());
-        };
-        Err(fault)
+            return Err(format!(
+                "the remote of {project} is empty, or has a stray space"
+            ));
+        }
+        self.private_patterns().map_err(|error| error.to_string())?;
+        Ok(())
     }
 
+    /// The URL at which this machine reaches the remote. `None` if there is no remote.
     pub fn url(&self, settings: &Settings) -> Option<String> {
-        let agreed = self.remote.clone()?;
+        let agreed = self.remote.as_ref()?;
         if self.kind == BindingKind::Team && self.team_remote.is_none() {
             // Another machine may have written it down, and this one may use another protocol.
-            return Some(settings.remote_at(&agreed).map_or(agreed, |(_, url)| url));
+            return match settings.remote_at(agreed) {
+                Some((_, own_url)) => Some(own_url),
+                None => Some(agreed.clone()),
+            };
         }
-        let current = self
-            .remote_name
-            .as_ref()
-            .and_then(|name| settings.remote_url(name));
-        Some(
-            current
-                .filter(|url| git::url::normalise(url) == git::url::normalise(&agreed))
-                .unwrap_or(agreed),
-        )
+        // Follow the project's remote to a new protocol or token, but not to another repository:
+        // the user never agreed to send memory there.
+        if let Some(name) = &self.remote_name
+            && let Some(current) = settings.remote_url(name)
+            && git::url::normalise(&current) == git::url::normalise(agreed)
+        {
+            return Some(current);
+        }
+        Some(agreed.clone())
+    }
+
+    /// Whether a sync sends this memory's changes. A team's changes go by pull request.
+    pub fn is_sent_by_sync(&self) -> bool {
+        self.remote.is_some() && self.kind != BindingKind::Team
     }
 
     /// Whether a file at `path` is this binding's to sync.
     pub fn covers(&self, path: &str) -> bool {
-        match self.kind {
-            _ if is_hidden(path) => false,
-            BindingKind::Team => is_markdown(path) && !path.eq_ignore_ascii_case("README.md"),
-            _ if self.only.is_empty() => !is_within(path, TEAM_FOLDER),
-            _ => {
-                is_markdown(path)
-                    && !is_within(path, TEAM_FOLDER)
-                    && self
-                        .only
-                        .iter()
-                        .any(|part| part == "." || is_within(path, part))
-            }
+        if is_hidden(path) {
+            return false;
         }
+        if self.kind == BindingKind::Team {
+            return is_markdown(path) && !path.eq_ignore_ascii_case("README.md");
+        }
+        if is_within(path, TEAM_FOLDER) {
+            return false;
+        }
+        if self.only.is_empty() {
+            return true;
+        }
+        is_markdown(path) && self.is_chosen(path)
     }
 
     /// Whether a folder at `path` can hold a file that is covered.
     pub fn reaches_into(&self, path: &str) -> bool {
-        let is_on_the_way =
-            |part: &String| part == "." || is_within(path, part) || is_within(part, path);
-        !is_hidden(path)
-            && if self.only.is_empty() {
-                !is_within(path, TEAM_FOLDER)
-            } else {
-                self.only.iter().any(is_on_the_way)
-            }
+        if is_hidden(path) {
+            return false;
+        }
+        if self.only.is_empty() {
+            return !is_within(path, TEAM_FOLDER);
+        }
+        self.is_chosen(path) || self.only.iter().any(|part| is_within(part, path))
+    }
+
+    /// Whether `only` lists `path`, or a folder that holds it.
+    fn is_chosen(&self, path: &str) -> bool {
+        self.only
+            .iter()
+            .any(|part| part == WHOLE_DIRECTORY || is_within(path, part))
+    }
+
+    /// The path inside the directory, if `given` is the path on disk of something in there.
+    pub fn path_inside(&self, given: &Path) -> Option<String> {
+        if !given.is_absolute() && !given.is_file() {
+            return None;
+        }
+        let on_disk = real_path(given);
+        let inside = on_disk.strip_prefix(&self.dir).ok()?;
+        Some(inside.to_str()?.replace('\\', "/"))
     }
 
     /// Each pattern matches a file or a folder, at any depth, in any letter case.
     pub fn private_patterns(&self) -> Result<GlobSet, globset::Error> {
-        let spellings = self
-            .private
-            .iter()
-            .map(|pattern| pattern.trim().trim_start_matches("./").trim_matches('/'));
-        let globs =
-            spellings.flat_map(|pattern| [format!("**/{pattern}"), format!("**/{pattern}/**")]);
-        GlobSet::new(
-            globs
-                .map(|glob| GlobBuilder::new(&glob).case_insensitive(true).build())
-                .collect::<Result<Vec<_>, _>>()?,
-        )
+        let mut globs = Vec::new();
+        for pattern in &self.private {
+            let pattern = pattern.trim().trim_start_matches("./").trim_matches('/');
+            for glob in [format!("**/{pattern}"), format!("**/{pattern}/**")] {
+                globs.push(GlobBuilder::new(&glob).case_insensitive(true).build()?);
+            }
+        }
+        GlobSet::new(globs)
     }
 
     /// The key of the team memory that appears inside this one.
@@ -167,7 +196,7 @@ impl Binding {
     }
 
     /// A binding for reading `dir`, which need not be set up.
-    pub fn loose(dir: &std::path::Path) -> Binding {
+    pub fn loose(dir: &Path) -> Binding {
         Binding {
             dir: dir.to_owned(),
             ..Binding::default()

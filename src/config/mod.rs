@@ -6,7 +6,7 @@ pub use binding::{Binding, BindingKind, PROJECT_BRANCHES};
 
 use crate::claude::Claude;
 use crate::disk::{self, Lock};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::memory::archive::Stamp;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -14,11 +14,14 @@ use std::path::{Path, PathBuf};
 /// What the program knows of the machine that it runs on.
 #[derive(Clone, Debug)]
 pub struct Machine {
+    /// What commits call it.
     pub name: String,
     pub home: PathBuf,
     pub config_dir: PathBuf,
+    /// Holds the store, the locks and the log.
     pub data_dir: PathBuf,
     pub claude: Claude,
+    /// When this run started.
     pub time: jiff::Timestamp,
 }
 
@@ -31,6 +34,12 @@ impl Machine {
         self.data_dir.join("locks").join(name)
     }
 
+    /// The log that hooks, background jobs and `watch` write.
+    pub fn log_path(&self) -> PathBuf {
+        self.data_dir.join("git-mem.log")
+    }
+
+    /// Where and when something happens, as the archive records it.
     pub fn stamp(&self) -> Stamp {
         Stamp {
             time: self.time,
@@ -38,15 +47,16 @@ impl Machine {
         }
     }
 
-    /// A path as people write it.
+    /// A path as people write it, with `~` for the home folder.
     pub fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.home)
-            .map_or(path.to_owned(), |rest| Path::new("~").join(rest))
-            .display()
-            .to_string()
+        match path.strip_prefix(&self.home) {
+            Ok(inside_home) => Path::new("~").join(inside_home).display().to_string(),
+            Err(_) => path.display().to_string(),
+        }
     }
 }
 
+/// How the hooks send changes at the end of a turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum SendMode {
@@ -59,10 +69,12 @@ pub enum SendMode {
     ReceiveOnly,
 }
 
+/// What the agent's hooks do on this machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hooks {
     pub mode: SendMode,
+    /// Whether each prompt is answered with the notes that match it.
     pub recall: bool,
 }
 
@@ -98,6 +110,7 @@ pub struct DefaultRemote {
     /// Patterns over `host/owner/name`, for projects that the repo does not hold yet.
     #[serde(default, rename = "for")]
     pub patterns: Vec<String>,
+    /// The other kinds of memory that it takes too.
     #[serde(default)]
     pub with: Vec<Extra>,
     /// Whether a project that the repo holds is bound to it when it is first opened.
@@ -105,6 +118,7 @@ pub struct DefaultRemote {
     pub adopt: bool,
 }
 
+/// The content of `config.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -124,30 +138,34 @@ impl Config {
         machine.config_dir.join("config.toml")
     }
 
+    /// The record that `dir` was unlinked, if there is one.
     pub fn unlinked(&self, dir: &Path) -> Option<&Unlinked> {
         self.unlinked.iter().find(|unlinked| unlinked.dir == dir)
     }
 
+    /// The binding of the memory directory `dir`, which the user has named.
+    pub fn binding_of_dir(&self, dir: &Path) -> Result<&Binding> {
+        if let Some(binding) = self.bindings.iter().find(|binding| binding.dir == dir) {
+            return Ok(binding);
+        }
+        Err(Error::usage(
+            format!("{} is not set up", dir.display()),
+            format!(
+                "run `git mem init --dir {}`",
+                quoted(&dir.to_string_lossy())
+            ),
+        ))
+    }
+
+    /// Reads the file. A machine that has none has the defaults, and no bindings.
     pub fn load(machine: &Machine) -> Result<Config> {
         let path = Config::path(machine);
-        let bad = |reason: String| Error::BadFile {
-            path: path.clone(),
-            reason,
+        let Some(text) = disk::read_text(&path)? else {
+            return Ok(Config::default());
         };
-        let text = disk::read_text(&path)?.unwrap_or_default();
-        // The parser's own message quotes the line, which may hold a URL with a password.
-        let config: Config = toml::from_str(&text).map_err(|error| {
-            let line = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map_or(1, |before| before.matches('\n').count() + 1);
-            bad(format!("line {line}: {}", error.message()))
-        })?;
-        config
-            .bindings
-            .iter()
-            .try_for_each(Binding::validate)
-            .map_err(bad)?;
+        let config: Config = toml::from_str(&text)
+            .map_err(|error| bad_file(&path, describe_parse_error(&error, &text)))?;
+        config.validate(&path)?;
         Ok(config)
     }
 
@@ -157,41 +175,69 @@ impl Config {
         change: impl FnOnce(&mut Config) -> Result<T>,
     ) -> Result<T> {
         let _lock = Lock::exclusive(&machine.lock_path("config"))?;
-        let (old, path) = (Config::load(machine)?, Config::path(machine));
+        let old = Config::load(machine)?;
         let mut new = old.clone();
         let result = change(&mut new)?;
         if new != old {
-            let bad = |reason: String| Error::BadFile {
-                path: path.clone(),
-                reason,
-            };
-            new.bindings
-                .iter()
-                .try_for_each(Binding::validate)
-                .map_err(bad)?;
-            disk::create_private_dir(&machine.config_dir)?;
-            disk::make_private(&path)?;
-            disk::replace(
-                &path,
-                toml::to_string(&new).map_err(|error| bad(error.to_string()))?,
-            )?;
+            new.save(machine)?;
         }
         Ok(result)
     }
 
+    /// Changes the binding that has `key`, and returns the result.
     pub fn update_binding(
         machine: &Machine,
         key: &str,
         change: impl FnOnce(&mut Binding),
     ) -> Result<Binding> {
         Config::update(machine, |config| {
-            let binding = config
-                .bindings
-                .iter_mut()
-                .find(|binding| binding.key == key)
-                .ok_or(Error::Unbound)?;
+            let binding = config.binding_mut(key)?;
             change(binding);
             Ok(binding.clone())
         })
     }
+
+    fn binding_mut(&mut self, key: &str) -> Result<&mut Binding> {
+        let found = self.bindings.iter_mut().find(|binding| binding.key == key);
+        found.ok_or(Error::Unbound)
+    }
+
+    fn save(&self, machine: &Machine) -> Result<()> {
+        let path = Config::path(machine);
+        self.validate(&path)?;
+        // A remote's URL may hold a password.
+        disk::create_private_dir(&machine.config_dir)?;
+        disk::make_private(&path)?;
+        let text = toml::to_string(self).map_err(|error| bad_file(&path, error.to_string()))?;
+        disk::replace(&path, text)
+    }
+
+    /// `path` is the file that an error names.
+    fn validate(&self, path: &Path) -> Result<()> {
+        for binding in &self.bindings {
+            binding
+                .validate()
+                .map_err(|reason| bad_file(path, reason))?;
+        }
+        Ok(())
+    }
+}
+
+fn bad_file(path: &Path, reason: String) -> Error {
+    Error::BadFile {
+        path: path.to_owned(),
+        reason,
+    }
+}
+
+/// The parser's own description quotes the line, which may hold a URL with a password. This one
+/// gives only its number.
+fn describe_parse_error(error: &toml::de::Error, text: &str) -> String {
+    let mut line = 1;
+    if let Some(span) = error.span()
+        && let Some(before) = text.get(..span.start)
+    {
+        line += before.matches('\n').count();
+    }
+    format!("line {line}: {}", error.message())
 }

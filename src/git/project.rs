@@ -6,9 +6,10 @@ use crate::error::Result;
 use crate::memory::text::{ascii_slug, short_hash};
 use std::path::{Path, PathBuf};
 
+/// A repository that the user works in, or a plain folder outside any.
 #[derive(Clone, Debug)]
 pub struct Project {
-    /// The folder that Claude Code names the memory after: the main checkout.
+    /// The folder that the agent names the memory after: the main checkout.
     pub root: PathBuf,
     pub settings: Settings,
 }
@@ -22,100 +23,110 @@ pub fn checkout_of(folder: &Path) -> &Path {
 }
 
 impl Project {
+    /// The project that `folder` is in. All worktrees of a repository are one project.
     pub fn discover(folder: &Path) -> Result<Project> {
         let checkout = checkout_of(folder);
-        let root = if checkout.join(".git").is_file() {
-            main_checkout(checkout)
-        } else {
-            None
-        };
         Ok(Project {
-            root: root.unwrap_or_else(|| checkout.to_owned()),
+            root: main_checkout(checkout).unwrap_or_else(|| checkout.to_owned()),
             settings: Settings::read(checkout)?,
         })
     }
 
     /// `host/owner/name` of `origin`, or of the only remote.
     pub fn origin(&self) -> Option<String> {
-        let remotes = self.settings.remotes();
-        let only = remotes
-            .first()
-            .filter(|_| remotes.len() == 1)
-            .map(|(_, url)| url.clone());
-        self.settings
-            .remote_url("origin")
-            .or(only)
-            .map(|address| url::normalise(&address))
+        if let Some(address) = self.settings.remote_url("origin") {
+            return Some(url::normalise(&address));
+        }
+        match self.settings.remotes().as_slice() {
+            [(_, address)] => Some(url::normalise(address)),
+            _ => None,
+        }
     }
 
-    /// A shallow clone's oldest commit is no root, and differs from clone to clone.
+    /// The project's first commit, if it has one that every clone agrees on.
     pub fn root_commit(&self) -> Option<String> {
-        let ask = |arguments: &[&str]| run(in_folder(&self.root).args(arguments)).ok();
-        ask(&["rev-parse", "--is-shallow-repository"]).filter(|answer| answer == "false")?;
-        ask(&[
-            "rev-list",
-            "--max-parents=0",
-            "--first-parent",
-            "HEAD",
-            "--",
-        ])
+        // A shallow clone's oldest commit is no root, and differs from clone to clone.
+        let is_shallow = ask(&self.root, &["rev-parse", "--is-shallow-repository"])?;
+        if is_shallow != "false" {
+            return None;
+        }
+        ask(
+            &self.root,
+            &[
+                "rev-list",
+                "--max-parents=0",
+                "--first-parent",
+                "HEAD",
+                "--",
+            ],
+        )
     }
 
     /// The id that every clone works out alike. `None` if there is only a folder name to go by.
     pub fn shared_id(&self) -> Option<String> {
-        match self.origin() {
-            Some(origin) => Some(format!(
-                "{}-{}",
-                readable(origin.rsplit(['/', '\\']).next()?),
-                short_hash(&origin)
-            )),
-            None => self
-                .root_commit()
-                .map(|commit| format!("repo-{}", short_hash(commit))),
+        if let Some(origin) = self.origin() {
+            let name = origin.rsplit(['/', '\\']).next()?;
+            return Some(format!("{}-{}", readable(name), short_hash(&origin)));
         }
+        let commit = self.root_commit()?;
+        Some(format!("repo-{}", short_hash(commit)))
     }
 
-    /// The files under a folder that git tracks, or would.
+    /// The files under a folder that git tracks, or would. `None` outside a repository.
     pub fn files(checkout: &Path) -> Option<Vec<String>> {
-        Some(
-            run(in_folder(checkout).args([
-                "ls-files",
-                "-z",
-                "--cached",
-                "--others",
-                "--exclude-standard",
-            ]))
-            .ok()?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect(),
-        )
+        let arguments = [
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ];
+        let listing = ask(checkout, &arguments)?;
+        Some(listing.split_terminator('\0').map(str::to_owned).collect())
     }
 }
 
 /// A name made fit for a branch.
 pub fn readable(name: &str) -> String {
-    Some(ascii_slug(name))
-        .filter(|slug| !slug.is_empty())
-        .unwrap_or_else(|| format!("x{}", short_hash(name)))
+    let slug = ascii_slug(name);
+    if slug.is_empty() {
+        return format!("x{}", short_hash(name));
+    }
+    slug
 }
 
-/// For a linked worktree, the main checkout or the bare repository. A submodule is a project of its own.
+/// For a linked worktree, the main checkout or the bare repository. `None` for any other checkout.
 fn main_checkout(checkout: &Path) -> Option<PathBuf> {
-    let answer = run(in_folder(checkout).args([
+    if !checkout.join(".git").is_file() {
+        return None;
+    }
+    let arguments = [
         "rev-parse",
         "--path-format=absolute",
         "--git-dir",
         "--git-common-dir",
-    ]))
-    .ok()?;
-    let (_, common) = answer
-        .split_once('\n')
-        .filter(|(own, common)| own != common)?;
-    let common = real_path(Path::new(common));
-    Some(if common.ends_with(".git") {
-        common.parent()?.to_owned()
-    } else {
-        common
-    })
+    ];
+    let answer = ask(checkout, &arguments)?;
+    let (git_dir, common_dir) = answer.split_once('\n')?;
+    if git_dir == common_dir {
+        // A submodule has a `.git` file too, but it is a project of its own.
+        return None;
+    }
+    let common_dir = real_path(Path::new(common_dir));
+    if common_dir.ends_with(".git") {
+        return common_dir.parent().map(Path::to_owned);
+    }
+    Some(common_dir)
+}
+
+/// Git's answer to a question about `folder`. A project need not be a repository, nor have a
+/// commit, so a failure only means that there is no answer.
+fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
+    match run(in_folder(folder).args(arguments)) {
+        Ok(answer) => Some(answer),
+        Err(error) => {
+            tracing::debug!("going on without an answer: {error}");
+            None
+        }
+    }
 }

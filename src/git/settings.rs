@@ -1,10 +1,10 @@
 //! The git configuration in force in a project, `includeIf` and all.
 
-use super::url;
+use super::{Running, url};
 use crate::error::{At, Result};
 use std::env::VarError;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 /// The starts of the keys that the store's git takes over from the project.
 const TRANSPORT_KEYS: [&str; 8] = [
@@ -50,17 +50,13 @@ impl Settings {
         let existing = folder.ancestors().find(|folder| folder.is_dir());
         let folder = existing.unwrap_or(folder).to_owned();
         let mut command = super::in_folder(&folder);
-        command
-            .args(["config", "--list", "-z"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let child = command.spawn().at("git")?;
-        Ok(move || Settings::finish_reading(folder, &command, child))
+        command.args(["config", "--list", "-z"]);
+        let running = Running::start(&mut command).at("git")?;
+        Ok(move || Settings::finish_reading(folder, running))
     }
 
-    fn finish_reading(folder: PathBuf, command: &Command, child: Child) -> Result<Settings> {
-        let output = child.wait_with_output().at("git")?;
-        let listing = super::checked(command, output)?;
+    fn finish_reading(folder: PathBuf, running: Running) -> Result<Settings> {
+        let listing = running.into_stdout()?;
         let mut entries = Vec::new();
         for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
             // To git, a key with no value is true.

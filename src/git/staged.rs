@@ -5,53 +5,46 @@ use crate::error::{Error, Result};
 use crate::memory::tree::MAX_FILE_BYTES;
 use crate::memory::{Blob, Tree};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// A listing of the index or of a revision: the object at each path.
+/// `git ls-files --stage` prints `MODE OBJECT STAGE`, a tab and the path.
+const OBJECT_FIELD_OF_INDEX: usize = 1;
+/// `git ls-tree` prints `MODE TYPE OBJECT`, a tab and the path.
+const OBJECT_FIELD_OF_TREE: usize = 2;
+/// How the mode of a regular file starts. Links and submodules have other modes.
+const REGULAR_FILE_MODE: &str = "100";
+
+/// The regular files of git's index, or of a revision.
 pub struct Listing<'a> {
     top: &'a Path,
+    /// The id of the object at each path.
     pub objects: BTreeMap<String, String>,
 }
 
 impl<'a> Listing<'a> {
     /// The index that the running commit uses, which under `commit -a` is not the usual one.
     pub fn staged(top: &'a Path) -> Result<Listing<'a>> {
-        Ok(Listing::parse(
-            top,
-            &run(inheriting(top).args(["ls-files", "--stage", "-z"]))?,
-            1,
-        ))
+        let output = run(inheriting(top).args(["ls-files", "--stage", "-z"]))?;
+        Ok(Listing::parse(top, &output, OBJECT_FIELD_OF_INDEX))
     }
 
     pub fn revision(top: &'a Path, revision: &str) -> Result<Listing<'a>> {
-        Ok(Listing::parse(
-            top,
-            &run(inheriting(top).args([
-                "ls-tree",
-                "-r",
-                "-z",
-                "--full-tree",
-                "--end-of-options",
-                revision,
-            ]))?,
-            2,
-        ))
+        let arguments = ["ls-tree", "-r", "-z", "--full-tree", "--end-of-options"];
+        let output = run(inheriting(top).args(arguments).arg(revision))?;
+        Ok(Listing::parse(top, &output, OBJECT_FIELD_OF_TREE))
     }
 
     fn parse(top: &'a Path, output: &str, object_field: usize) -> Listing<'a> {
-        let entry = |entry: &str| {
-            let (fields, path) = entry
-                .split_once('\t')
-                .filter(|(fields, _)| fields.starts_with("100"))?;
-            Some((
-                path.to_owned(),
-                fields.split(' ').nth(object_field)?.to_owned(),
-            ))
-        };
-        Listing {
-            top,
-            objects: output.split_terminator('\0').filter_map(entry).collect(),
+        let mut objects = BTreeMap::new();
+        for record in output.split_terminator('\0') {
+            if let Some((fields, path)) = record.split_once('\t')
+                && fields.starts_with(REGULAR_FILE_MODE)
+                && let Some(object) = fields.split(' ').nth(object_field)
+            {
+                objects.insert(path.to_owned(), object.to_owned());
+            }
         }
+        Listing { top, objects }
     }
 
     /// The objects under `prefix`, by their path inside it.
@@ -63,41 +56,44 @@ impl<'a> Listing<'a> {
 
     /// The chosen files under `prefix`, by their path inside it.
     pub fn read(&self, prefix: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Tree> {
-        let wanted: Vec<_> = self
-            .inside(prefix)
-            .filter(|(path, _)| is_wanted(path))
-            .collect();
-        let request: String = wanted
-            .iter()
-            .flat_map(|(_, object)| [object, "\n"])
-            .collect();
-        let output = run_with_input(
-            inheriting(self.top).args(["cat-file", "--batch"]),
-            request.as_bytes(),
-        )?;
-        let mut rest = &output[..];
-        let mut next = || {
-            let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
-            let size: usize = String::from_utf8_lossy(header)
-                .trim()
-                .rsplit(' ')
-                .next()?
-                .parse()
-                .ok()?;
-            rest = body.get(size + 1..)?;
-            Some(&body[..size]).filter(|_| size as u64 <= MAX_FILE_BYTES)
-        };
-        let file = |(path, _): (&str, _)| {
-            Ok((
-                path.to_owned(),
-                Blob::new(next().ok_or_else(|| Error::UnsafeTree(path.to_owned()))?),
-            ))
-        };
-        wanted.into_iter().map(file).collect()
+        let mut paths = Vec::new();
+        let mut request = String::new();
+        for (path, object) in self.inside(prefix) {
+            if is_wanted(path) {
+                paths.push(path);
+                request.push_str(object);
+                request.push('\n');
+            }
+        }
+        let mut command = inheriting(self.top);
+        let output = run_with_input(command.args(["cat-file", "--batch"]), request.as_bytes())?;
+
+        let mut unread = output.as_slice();
+        let mut files = Tree::new();
+        for path in paths {
+            match take_object(&mut unread) {
+                Some(content) if content.len() as u64 <= MAX_FILE_BYTES => {
+                    files.insert(path.to_owned(), Blob::new(content));
+                }
+                _ => return Err(Error::UnsafeTree(path.to_owned())),
+            }
+        }
+        Ok(files)
     }
 }
 
+/// Takes one object off the front of what `git cat-file --batch` printed: a line that ends with
+/// the size, then the content and a line end. `None` if git could not read the object.
+fn take_object<'a>(unread: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let header_end = unread.iter().position(|byte| *byte == b'\n')?;
+    let (header, body) = unread.split_at(header_end + 1);
+    let header = String::from_utf8_lossy(header);
+    let size: usize = header.trim().rsplit(' ').next()?.parse().ok()?;
+    *unread = body.get(size + 1..)?;
+    Some(&body[..size])
+}
+
 /// The top of the work tree that the environment or `folder` names.
-pub fn top_of(folder: &Path) -> Result<std::path::PathBuf> {
-    run(inheriting(folder).args(["rev-parse", "--show-toplevel"])).map(Into::into)
+pub fn top_of(folder: &Path) -> Result<PathBuf> {
+    run(inheriting(folder).args(["rev-parse", "--show-toplevel"])).map(PathBuf::from)
 }

@@ -430,15 +430,8 @@ impl Session<'_> {
     fn finish(&mut self, error: Option<Error>) {
         let is_store_at_fault = || !upkeep::is_sound(&self.machine.store_path());
         let error = match error {
-            Some(Error::Remote(RemoteError::Other(words) | RemoteError::Rejected(words)))
-                if is_store_at_fault() =>
-            {
-                Some(Error::Damaged(words))
-            }
-            Some(Error::Remote(RemoteError::Unreachable(words)))
-                if words.contains("object") && is_store_at_fault() =>
-            {
-                Some(Error::Damaged(words))
+            Some(Error::Remote(cause)) if cause.may_be_caused_by_store() && is_store_at_fault() => {
+                Some(Error::Damaged(cause.words().to_owned()))
             }
             error => error,
         };

@@ -153,5 +153,6 @@ pub fn drop_unreachable(machine: &Machine) -> Result<()> {
         }
     }
     upkeep::drop_unreachable(&path, &lock)?;
-    store.delete_refs(KEPT)
+    store.delete_refs(KEPT)?;
+    crate::log::clear(machine)
 }

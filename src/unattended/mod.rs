@@ -88,6 +88,9 @@ pub fn sync_quietly(
     } else {
         sync::sync(machine, bindings, options)
     };
+    for error in reports.iter().filter_map(|report| report.error.as_ref()) {
+        tracing::error!("{error}");
+    }
     for binding in bindings {
         let own: Vec<&Report> = reports
             .iter()

@@ -9,6 +9,7 @@ mod faults;
 mod forge;
 mod git_hooks;
 mod history;
+mod logs;
 mod privacy;
 mod servers;
 mod setup;

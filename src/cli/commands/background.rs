@@ -31,6 +31,9 @@ impl Background {
                     .map(|()| Exit::Done);
             }
         };
+        if let Err(error) = &result {
+            tracing::error!("{error}");
+        }
         notices::set(
             machine,
             GENERAL,

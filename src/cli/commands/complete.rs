@@ -1,8 +1,11 @@
+//! `git mem complete`: what the shells' completion scripts offer.
+
 use crate::cli::{Cli, Context, Global};
-use crate::error::{At, Exit, Result};
-use crate::memory::archive;
+use crate::error::{Exit, Result};
+use crate::memory::{TEAM_FOLDER, archive};
 use crate::sync::directory::Listing;
 use crate::sync::state::State;
+use crate::team;
 use clap::CommandFactory;
 use clap_complete::engine::{self, ArgValueCandidates, CompletionCandidate};
 use std::ffi::OsString;
@@ -15,53 +18,65 @@ pub struct Complete {
     words: Vec<OsString>,
 }
 
-/// Completes the names of live and archived entries.
-pub fn entries() -> ArgValueCandidates {
-    let names = || -> Result<Vec<CompletionCandidate>> {
-        let cx = Context::new(Global::default())?;
-        let binding = cx.binding_or_proposed()?;
-        let archived =
-            archive::records(&State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?)
-                .into_iter()
-                .map(|record| record.path);
-        let team = crate::team::binding_of(&cx.machine, &binding)
-            .map(|team| Listing::read(&team))
-            .transpose()?
-            .unwrap_or_default()
-            .files;
-        let team = team
-            .into_keys()
-            .map(|path| format!("{}/{path}", crate::memory::TEAM_FOLDER));
-        Ok(Listing::read(&binding)?
-            .files
-            .into_keys()
-            .chain(archived)
-            .chain(team)
-            .map(CompletionCandidate::new)
-            .collect())
-    };
-    ArgValueCandidates::new(move || names().unwrap_or_default())
-}
-
 impl Complete {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let wants_flag = self
             .words
             .last()
             .is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
-        let (last, words) = (
-            self.words.len(),
-            [vec!["git-mem".into()], self.words].concat(),
-        );
-        for candidate in engine::complete(&mut Cli::command(), words, last, Some(&cx.cwd))
-            .at(&cx.cwd)
-            .unwrap_or_default()
-        {
+        let mut words = vec![OsString::from("git-mem")];
+        words.extend(self.words);
+        let last = words.len() - 1;
+
+        let candidates = match engine::complete(&mut Cli::command(), words, last, Some(&cx.cwd)) {
+            Ok(candidates) => candidates,
+            // A message would land in the middle of the line that the user is typing.
+            Err(error) => {
+                tracing::debug!("nothing to complete: {error}");
+                return Ok(Exit::Done);
+            }
+        };
+        for candidate in candidates {
             let word = candidate.get_value().to_string_lossy();
-            if !candidate.is_hide_set() && word.starts_with('-') == wants_flag {
+            let is_flag = word.starts_with('-');
+            if is_flag == wants_flag && !candidate.is_hide_set() {
                 cx.out.print(word);
             }
         }
         Ok(Exit::Done)
     }
+}
+
+/// Completes an argument that names an entry.
+pub fn entries() -> ArgValueCandidates {
+    ArgValueCandidates::new(entry_candidates)
+}
+
+fn entry_candidates() -> Vec<CompletionCandidate> {
+    match entry_names() {
+        Ok(names) => names.into_iter().map(CompletionCandidate::new).collect(),
+        // The command will report it when it is run.
+        Err(error) => {
+            tracing::debug!("no entries to complete: {error}");
+            Vec::new()
+        }
+    }
+}
+
+/// The paths of the live entries, the archived ones and the team's.
+fn entry_names() -> Result<Vec<String>> {
+    let cx = Context::new(Global::default())?;
+    let binding = cx.binding_or_proposed()?;
+    let mut names: Vec<String> = Listing::read(&binding)?.files.into_keys().collect();
+
+    let meta = State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?;
+    for record in archive::records(&meta) {
+        names.push(record.path);
+    }
+    if let Some(team) = team::binding_of(&cx.machine, &binding) {
+        for path in Listing::read(&team)?.files.keys() {
+            names.push(format!("{TEAM_FOLDER}/{path}"));
+        }
+    }
+    Ok(names)
 }

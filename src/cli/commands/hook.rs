@@ -37,7 +37,12 @@ impl Hook {
 pub fn run_words(words: &[String]) {
     let answer = || {
         let event = Event::parse(words.first()?)?;
-        let (input, cx) = (Input::from_stdin(), Context::new(Global::default()).ok()?);
+        let (input, cx) = (
+            Input::from_stdin(),
+            Context::new(Global::default())
+                .inspect_err(|error| tracing::error!("{error}"))
+                .ok()?,
+        );
         // With both the plugin and the settings' hooks, the plugin's stand back.
         if words.iter().any(|word| word == "--plugin")
             && has_hooks(&cx.machine.claude.user_settings(), event)
@@ -46,6 +51,7 @@ pub fn run_words(words: &[String]) {
         }
         let cwd = input.cwd.as_deref().map_or(cx.cwd.clone(), real_path);
         let text = answer(&cx, event, &input, &cwd).unwrap_or_else(|error| {
+            tracing::error!("{error}");
             notices::set(&cx.machine, GENERAL, &[notices::of_error(&error)], &[]);
             (event == Event::SessionStart).then(|| reply(event, "", &untold(&cx, &[])))?
         })?;

@@ -1,22 +1,35 @@
+//! `git mem manual`: the man pages, the shell completions and the command reference.
+
 use crate::cli::{Cli, Context};
 use crate::disk;
 use crate::error::{At, Exit, Result};
-use clap::{Command, CommandFactory};
-use std::path::PathBuf;
+use clap::builder::StyledStr;
+use clap::{Arg, Command, CommandFactory};
+use std::path::{Path, PathBuf};
 
-const COMPLETIONS: [(&str, &str); 3] = [
-    (
-        "bash-completion/completions/git-mem",
-        include_str!("../../../hooks/completions/git-mem.bash"),
-    ),
-    (
-        "zsh/site-functions/_git-mem",
-        include_str!("../../../hooks/completions/git-mem.zsh"),
-    ),
-    (
-        "fish/vendor_conf.d/git-mem.fish",
-        include_str!("../../../hooks/completions/git-mem.fish"),
-    ),
+/// Where the man pages go, under a `share` folder.
+const MAN_FOLDER: &str = "man/man1";
+
+/// The completions for one shell.
+struct CompletionScript {
+    /// Where that shell looks for it, under a `share` folder.
+    path: &'static str,
+    text: &'static str,
+}
+
+const COMPLETION_SCRIPTS: [CompletionScript; 3] = [
+    CompletionScript {
+        path: "bash-completion/completions/git-mem",
+        text: include_str!("../../../hooks/completions/git-mem.bash"),
+    },
+    CompletionScript {
+        path: "zsh/site-functions/_git-mem",
+        text: include_str!("../../../hooks/completions/git-mem.zsh"),
+    },
+    CompletionScript {
+        path: "fish/vendor_conf.d/git-mem.fish",
+        text: include_str!("../../../hooks/completions/git-mem.fish"),
+    },
 ];
 
 /// Install the man pages, and the completions for bash, zsh and fish
@@ -34,118 +47,136 @@ pub struct Manual {
     markdown: bool,
 }
 
-/// A command, then all that are under it.
-fn family(command: &Command) -> Vec<&Command> {
-    std::iter::once(command)
-        .chain(
-            command
-                .get_subcommands()
-                .filter(|sub| !sub.is_hide_set())
-                .flat_map(family),
-        )
-        .collect()
-}
-
 impl Manual {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let mut top = Cli::command().disable_help_subcommand(true);
         top.build();
         if self.markdown {
-            cx.out
-                .print("# Commands\n\nThis page is the output of `git mem manual --markdown`.");
-            family(&top)
-                .into_iter()
-                .for_each(|command| cx.out.print(section(command)));
-            return Ok(Exit::Done);
+            print_reference(cx, &top);
+        } else {
+            self.install(cx, &top)?;
         }
-        let share = self.prefix.as_ref().map_or_else(
-            || cx.machine.data_dir.with_file_name(""),
-            |prefix| prefix.join("share"),
-        );
-        let beside = cx
-            .program()?
-            .parent()
-            .filter(|folder| self.prefix.is_none() && folder.ends_with("bin"))
-            .map(|folder| folder.with_file_name("share"));
-        let pages = beside.map(|share| share.join("man/man1")).filter(|pages| {
-            std::fs::create_dir_all(pages).is_ok() && tempfile::tempfile_in(pages).is_ok()
-        });
-        let pages = pages.unwrap_or_else(|| share.join("man/man1"));
-        for command in family(&top) {
-            // Line breaks in the examples survive as paragraphs.
-            let examples = command
-                .get_after_help()
-                .map(|text| text.to_string().replace("\n\n", "\n"))
-                .unwrap_or_default();
-            let (page, mut text) = (
-                clap_mangen::Man::new(command.clone().after_help(examples)).manual("Git Manual"),
-                Vec::new(),
-            );
-            page.render(&mut text).at(&pages)?;
-            disk::replace(&pages.join(page.get_filename()), text)?;
+        Ok(Exit::Done)
+    }
+
+    fn install(&self, cx: &Context, top: &Command) -> Result<()> {
+        let share = match &self.prefix {
+            Some(prefix) => prefix.join("share"),
+            None => cx.machine.data_dir.with_file_name(""),
+        };
+        let mut man_folder = share.join(MAN_FOLDER);
+        if self.prefix.is_none()
+            && let Some(folder) = man_folder_beside(&cx.program()?)
+        {
+            man_folder = folder;
         }
-        COMPLETIONS
-            .iter()
-            .try_for_each(|(path, script)| disk::replace(&share.join(path), script))?;
+
+        for command in with_subcommands(top) {
+            write_man_page(command, &man_folder)?;
+        }
+        for script in COMPLETION_SCRIPTS {
+            disk::replace(&share.join(script.path), script.text)?;
+        }
+
         cx.out.say(format!(
             "Man pages are in {}. If `git mem --help` does not find them, add its parent to MANPATH.",
-            cx.machine.show(&pages)
+            cx.machine.show(&man_folder)
         ));
         cx.out.say(format!(
             "Completions work in a new bash or fish. For zsh, add {} to fpath before compinit.",
             cx.machine.show(&share.join("zsh/site-functions"))
         ));
-        Ok(Exit::Done)
+        Ok(())
     }
 }
 
-fn section(command: &Command) -> String {
+/// A command, then all the visible ones under it.
+fn with_subcommands(command: &Command) -> Vec<&Command> {
+    let mut commands = vec![command];
+    for subcommand in command.get_subcommands() {
+        if !subcommand.is_hide_set() {
+            commands.extend(with_subcommands(subcommand));
+        }
+    }
+    commands
+}
+
+/// Where `man` looks for the pages of a program in a `bin` folder, if we can write there.
+fn man_folder_beside(program: &Path) -> Option<PathBuf> {
+    let bin = program.parent()?;
+    if !bin.ends_with("bin") {
+        return None;
+    }
+    let folder = bin.with_file_name("share").join(MAN_FOLDER);
+    let is_writable =
+        std::fs::create_dir_all(&folder).is_ok() && tempfile::tempfile_in(&folder).is_ok();
+    is_writable.then_some(folder)
+}
+
+fn write_man_page(command: &Command, folder: &Path) -> Result<()> {
+    // Each line break in the examples becomes a paragraph break, so blank lines would be doubled.
+    let examples = help_text(command.get_after_help()).replace("\n\n", "\n");
+    let page = clap_mangen::Man::new(command.clone().after_help(examples)).manual("Git Manual");
+    let mut text = Vec::new();
+    page.render(&mut text).at(folder)?;
+    disk::replace(&folder.join(page.get_filename()), text)
+}
+
+fn print_reference(cx: &Context, top: &Command) {
+    cx.out
+        .print("# Commands\n\nThis page is the output of `git mem manual --markdown`.");
+    for command in with_subcommands(top) {
+        cx.out.print(reference_section(command));
+    }
+}
+
+fn reference_section(command: &Command) -> String {
+    let name = command.get_bin_name().expect("`build` names every command");
+    let about = help_text(command.get_long_about().or(command.get_about()));
+    let table = argument_table(command);
+    let examples = help_text(command.get_after_help());
+    format!("\n## {name}\n\n{about}\n\n{table}```text\n{examples}\n```")
+}
+
+/// The global options are listed once, under `git mem` itself. Empty if there is nothing to list.
+fn argument_table(command: &Command) -> String {
     let is_top = command.get_name() == "git-mem";
-    let about = command
-        .get_long_about()
-        .or(command.get_about())
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let row = |argument: &clap::Arg| {
-        let values: Vec<String> = argument
-            .get_possible_values()
-            .iter()
-            .map(|value| format!("`{}`", value.get_name()))
-            .collect();
-        let values = if values.is_empty() || !argument.get_action().takes_values() {
-            String::new()
-        } else {
-            format!(": {}", values.join(", "))
-        };
-        let short = argument
-            .get_short()
-            .filter(|_| argument.get_long().is_some())
-            .map(|short| format!("-{short}, "))
-            .unwrap_or_default();
-        format!(
-            "| `{short}{}` | {}{values} |\n",
-            argument.to_string().replace('|', "\\|"),
-            argument
-                .get_help()
-                .map(ToString::to_string)
-                .unwrap_or_default()
-        )
-    };
-    let own = command
+    let rows: String = command
         .get_arguments()
-        .filter(|argument| argument.is_global_set() == is_top && argument.get_id() != "help");
-    let rows: String = own.map(row).collect();
-    let table = if rows.is_empty() {
-        rows
-    } else {
-        format!("| Argument | Meaning |\n| --- | --- |\n{rows}\n")
-    };
-    let examples = command
-        .get_after_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    format!(
-        "\n## {}\n\n{about}\n\n{table}```text\n{examples}\n```",
-        command.get_bin_name().unwrap_or_default()
-    )
+        .filter(|argument| argument.is_global_set() == is_top && argument.get_id() != "help")
+        .map(argument_row)
+        .collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    format!("| Argument | Meaning |\n| --- | --- |\n{rows}\n")
+}
+
+fn argument_row(argument: &Arg) -> String {
+    // Clap shows the short form only of an option that has no long one.
+    let mut usage = argument.to_string().replace('|', "\\|");
+    if let Some(short) = argument.get_short()
+        && argument.get_long().is_some()
+    {
+        usage = format!("-{short}, {usage}");
+    }
+
+    let mut meaning = help_text(argument.get_help());
+    let values: Vec<String> = argument
+        .get_possible_values()
+        .iter()
+        .map(|value| format!("`{}`", value.get_name()))
+        .collect();
+    if argument.get_action().takes_values() && !values.is_empty() {
+        meaning = format!("{meaning}: {}", values.join(", "));
+    }
+    format!("| `{usage}` | {meaning} |\n")
+}
+
+/// A part of the help as plain text. A part that a command does not have is empty.
+fn help_text(part: Option<&StyledStr>) -> String {
+    match part {
+        Some(text) => text.to_string(),
+        None => String::new(),
+    }
 }

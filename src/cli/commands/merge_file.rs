@@ -1,9 +1,12 @@
-use crate::cli::Context;
+//! `git mem merge-file`: the merge of one file, for use as a git merge driver.
+
+use crate::cli::{Context, output};
+use crate::disk;
 use crate::error::{At, Error, Exit, Result};
 use crate::memory::{Blob, INDEX};
 use crate::merge::{disagreement, merge_file};
 use crate::sync::directory::read_file;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Merge three versions of a memory file by structure, as a git merge driver does
 ///
@@ -24,32 +27,36 @@ pub struct MergeFile {
 
 impl MergeFile {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let [base, ours, theirs] = [&self.base, &self.ours, &self.theirs].map(|path| {
-            read_file(path)
-                .map(|(_, id, bytes)| Blob::hashed(id, bytes))
-                .at(path)
-        });
-        let not_text = || {
-            Error::refused(
+        let base = read_blob(&self.base)?;
+        let ours = read_blob(&self.ours)?;
+        let theirs = read_blob(&self.theirs)?;
+        let Some(merged) = merge_file(&self.name, Some(&base), &ours, &theirs) else {
+            return Err(Error::refused(
                 format!(
                     "{} is not Markdown in UTF-8, so it cannot be merged",
                     self.name
                 ),
                 "both versions are as they were; choose one",
-            )
+            ));
         };
-        let merged = merge_file(&self.name, Some(&base?), &ours?, &theirs?).ok_or_else(not_text)?;
-        crate::disk::replace(&self.ours, merged.bytes())?;
-        let open = disagreement::in_file(&self.name, &merged);
-        cx.out.json(&serde_json::json!({ "disagreements": open }));
-        open.iter()
-            .filter(|_| !cx.out.is_quiet())
-            .for_each(|found| {
-                crate::cli::output::problem(&format!(
+        disk::replace(&self.ours, merged.bytes())?;
+
+        let disagreements = disagreement::in_file(&self.name, &merged);
+        cx.out
+            .json(&serde_json::json!({ "disagreements": disagreements }));
+        if !cx.out.is_quiet() {
+            for found in &disagreements {
+                output::problem(&format!(
                     "{}:{}: a disagreement; both versions are kept",
                     found.path, found.line
-                ))
-            });
+                ));
+            }
+        }
         Ok(Exit::Done)
     }
+}
+
+fn read_blob(path: &Path) -> Result<Blob> {
+    let (_, id, bytes) = read_file(path).at(path)?;
+    Ok(Blob::hashed(id, bytes))
 }

@@ -1,4 +1,5 @@
-//! One file for each command. Its doc comments are its help, its man page and its entry in the reference.
+//! One file for each command. Its doc comments are its help, its man page and its entry in the
+//! reference.
 
 mod archive;
 mod background;
@@ -35,6 +36,7 @@ mod watch;
 use super::Context;
 use crate::error::{Exit, Result};
 
+// Every command, in the order of the help. Clap would show a doc comment here in the help.
 #[derive(clap::Subcommand)]
 pub enum Command {
     Init(init::Init),
@@ -73,6 +75,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it runs with no one watching, and so writes to the log file.
+    pub fn is_unattended(&self) -> bool {
+        matches!(
+            self,
+            Command::Hook(_) | Command::Background(_) | Command::Watch(_)
+        )
+    }
+
     pub fn run(self, cx: &Context) -> Result<Exit> {
         match self {
             Command::Init(command) => command.run(cx),

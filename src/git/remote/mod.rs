@@ -1,0 +1,224 @@
+//! Fetching and pushing for the store, many branches to a connection.
+
+mod answer;
+mod transport;
+
+pub use answer::outcome;
+pub use transport::{Push, Pushed, Transport};
+
+use super::settings::{Settings, pass_on};
+use super::{Running, in_store, peek_ref};
+use crate::error::RemoteError;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::Duration;
+
+/// How long a fetch or a push may take.
+pub const TIMEOUT: Duration = Duration::from_secs(30);
+/// A person at a terminal may have a password to type.
+const TIMEOUT_WITH_PROMPTS: Duration = Duration::from_secs(120);
+
+/// What the store's git calls the remote. Its URL is passed in the environment, so that no
+/// command line holds a credential.
+const REMOTE_NAME: &str = "git-mem";
+/// Settings for every exchange. They override the user's own.
+const FIXED_CONFIG: [(&str, &str); 6] = [
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsync", "objects,reference"),
+    ("core.logAllRefUpdates", "false"),
+    ("fetch.writeCommitGraph", "false"),
+    ("push.negotiate", "false"),
+    ("push.pushOption", ""),
+];
+/// With these variables, git, ssh and the credential manager fail where they would prompt.
+const NO_PROMPTS: [(&str, &str); 4] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+    ("GCM_INTERACTIVE", "never"),
+];
+const FETCH: [&str; 8] = [
+    "fetch",
+    "--quiet",
+    "--prune",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-auto-maintenance",
+    "--no-recurse-submodules",
+    REMOTE_NAME,
+];
+const PUSH: [&str; 6] = [
+    "push",
+    "--porcelain",
+    "--no-verify",
+    "--no-follow-tags",
+    "--recurse-submodules=no",
+    REMOTE_NAME,
+];
+
+/// A remote that the store reaches by running git, with the project's transport settings.
+#[derive(Clone)]
+pub struct GitRemote {
+    store: PathBuf,
+    /// Where git runs, since the project's settings may hold relative paths.
+    folder: PathBuf,
+    /// The repository, if the remote is a plain path.
+    path: Option<PathBuf>,
+    config: Vec<(String, String)>,
+    /// No one is there to answer a prompt.
+    is_unattended: bool,
+    timeout: Duration,
+}
+
+/// Two remotes are equal if one connection can serve both.
+impl PartialEq for GitRemote {
+    fn eq(&self, other: &GitRemote) -> bool {
+        self.config == other.config
+    }
+}
+
+impl GitRemote {
+    pub fn new(store: &Path, url: &str, settings: &Settings, is_unattended: bool) -> GitRemote {
+        let location = PathBuf::from(settings.rewritten(url));
+        GitRemote {
+            store: store.to_owned(),
+            folder: settings.folder.clone(),
+            path: location.is_absolute().then_some(location),
+            config: config_for(url, settings),
+            is_unattended,
+            timeout: timeout_for(settings, is_unattended),
+        }
+    }
+
+    /// The names of all the remote's branches.
+    pub fn branches(&self) -> Result<Vec<String>, RemoteError> {
+        let stdout = self.run_checked(self.git().args(["ls-remote", "--heads", REMOTE_NAME]))?;
+        let names = String::from_utf8_lossy(&stdout)
+            .lines()
+            .filter_map(|line| line.split_once("\trefs/heads/"))
+            .map(|(_, name)| name.to_owned())
+            .collect();
+        Ok(names)
+    }
+
+    /// Pushes with whatever options and refspecs a forge needs. Returns git's status lines, which
+    /// `outcome` reads, and what the remote said.
+    pub fn push_raw(&self, arguments: Vec<String>) -> Result<(String, String), RemoteError> {
+        let output = self.run(self.git().args(PUSH).args(arguments))?;
+        let statuses = String::from_utf8_lossy(&output.stdout).into_owned();
+        let words = answer::words_of(&output.stderr);
+        if !answer::is_conclusive(&statuses) {
+            return Err(answer::classify(words));
+        }
+        Ok((statuses, words))
+    }
+
+    /// Whether the store's ref `target` is known to be at the tip of `branch`. On a path remote,
+    /// a ref that is a loose file can be compared without starting four processes.
+    fn is_fetched(&self, branch: &str, target: &str) -> bool {
+        let Some(path) = &self.path else {
+            return false;
+        };
+        let Some(tip) = peek_ref(path, &format!("refs/heads/{branch}")) else {
+            return false;
+        };
+        peek_ref(&self.store, target) == Some(tip)
+    }
+
+    /// Git on the store, set up to reach this remote.
+    fn git(&self) -> Command {
+        let mut command = in_store(&self.store);
+        command.current_dir(&self.folder);
+        pass_on(&mut command, &self.config);
+        if self.is_unattended {
+            command.envs(NO_PROMPTS);
+            // In a process group of its own, git can be stopped together with its ssh.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        }
+        command
+    }
+
+    /// Runs git within the timeout, whatever its exit status.
+    fn run(&self, command: &mut Command) -> Result<Output, RemoteError> {
+        let waited = Running::start(command).and_then(|running| running.wait_at_most(self.timeout));
+        match waited {
+            Ok(Some(output)) => Ok(output),
+            Ok(None) => Err(RemoteError::Unreachable(format!(
+                "it timed out after {} seconds (`git config mem.timeout` sets that)",
+                self.timeout.as_secs()
+            ))),
+            Err(error) => Err(RemoteError::Other(error.to_string())),
+        }
+    }
+
+    /// Runs git, and returns its stdout if it succeeds.
+    fn run_checked(&self, command: &mut Command) -> Result<Vec<u8>, RemoteError> {
+        let output = self.run(command)?;
+        if !output.status.success() {
+            return Err(answer::classify(answer::words_of(&output.stderr)));
+        }
+        Ok(output.stdout)
+    }
+}
+
+impl Transport for GitRemote {
+    fn fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
+        if branches
+            .iter()
+            .all(|(branch, target)| self.is_fetched(branch, target))
+        {
+            tracing::debug!("no fetch is needed: the remote's refs have not moved");
+            return Ok(());
+        }
+        let mut command = self.git();
+        command.args(FETCH);
+        for (branch, target) in branches {
+            // As a pattern, a branch that is missing does not fail the fetch of the others.
+            command.arg(format!("+refs/heads/{branch}*:{target}*"));
+        }
+        self.run_checked(&mut command)?;
+        Ok(())
+    }
+
+    fn push(&self, pushes: &[Push]) -> Result<Vec<Pushed>, RemoteError> {
+        let arguments = pushes.iter().flat_map(Push::arguments).collect();
+        let (statuses, words) = self.push_raw(arguments)?;
+        let results = pushes
+            .iter()
+            .map(|push| outcome(&statuses, &format!("refs/heads/{}", push.branch), &words))
+            .collect();
+        Ok(results)
+    }
+}
+
+/// The settings with which the store's git reaches `url` as the project's own git would.
+fn config_for(url: &str, settings: &Settings) -> Vec<(String, String)> {
+    let mut config = settings.for_transport();
+    config.push((format!("remote.{REMOTE_NAME}.url"), url.to_owned()));
+    for (key, value) in FIXED_CONFIG {
+        config.push((key.to_owned(), value.to_owned()));
+    }
+    if let Some((name, _)) = settings.remote_at(url)
+        && let Some(push_url) = settings.get(&format!("remote.{name}.pushurl"))
+    {
+        config.push((format!("remote.{REMOTE_NAME}.pushurl"), push_url.to_owned()));
+    }
+    config
+}
+
+fn timeout_for(settings: &Settings, is_unattended: bool) -> Duration {
+    if let Some(configured) = settings.get("mem.timeout") {
+        match configured.parse() {
+            Ok(seconds) => return Duration::from_secs(seconds),
+            // A mistyped setting is no reason to stop syncing.
+            Err(error) => tracing::warn!("ignoring mem.timeout: {error}"),
+        }
+    }
+    if !is_unattended && std::io::stderr().is_terminal() {
+        TIMEOUT_WITH_PROMPTS
+    } else {
+        TIMEOUT
+    }
+}
