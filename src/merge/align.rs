@@ -1,4 +1,6 @@
 //! Finds which piece of the base each piece of a side descends from.
+//!
+//! A piece is a block, a sentence or a file. Here it is only a position in a list.
 
 use crate::memory::text::Words;
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -7,127 +9,140 @@ use std::hash::Hash;
 /// How many candidates either way a piece is compared with, which keeps a rewrite linear.
 const WINDOW: usize = 24;
 
-/// The positions in `values` of a longest rising run.
-pub fn longest_rising(values: &[usize]) -> Vec<usize> {
-    let (mut ends, mut previous): (Vec<usize>, _) = (Vec::new(), vec![None; values.len()]);
-    for (position, value) in values.iter().enumerate() {
-        let length = ends.partition_point(|end| values[*end] < *value);
-        previous[position] = length.checked_sub(1).map(|shorter| ends[shorter]);
-        match ends.get_mut(length) {
-            Some(end) => *end = position,
-            None => ends.push(position),
-        }
-    }
-    let mut run: Vec<_> =
-        std::iter::successors(ends.last().copied(), |position| previous[*position]).collect();
-    run.reverse();
-    run
+/// A piece of the base and a piece of the side.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub base: usize,
+    pub side: usize,
 }
 
-/// Unpaired pieces that lie between the same two paired ones.
+/// Unpaired pieces that may be paired with one another.
 #[derive(Default)]
 pub struct Gap {
     pub base: Vec<usize>,
     pub side: Vec<usize>,
 }
 
+impl Gap {
+    /// The two pieces, if the side has exactly one where the base had exactly one.
+    pub fn as_replacement(&self) -> Option<Pair> {
+        match (&self.base[..], &self.side[..]) {
+            (&[base], &[side]) => Some(Pair { base, side }),
+            _ => None,
+        }
+    }
+}
+
+/// The pairs found so far. A piece is in at most one, so callers try their surest rule first.
 pub struct Alignment {
     /// For each piece of the side, its piece of the base.
     pub origin: Vec<Option<usize>>,
+    /// For each piece of the base, whether it is paired.
     pub taken: Vec<bool>,
 }
 
 impl Alignment {
     /// Pairs equal pieces: those that occur once, then their neighbours, then the rest in order.
-    pub fn exact(base: &[String], side: &[String]) -> Alignment {
+    ///
+    /// If the base is `a - b -` and the side is `b -`, the `-` is the base's second, since it
+    /// follows `b`.
+    pub fn exact<K: Hash + Eq>(base: &[K], side: &[K]) -> Alignment {
         let mut alignment = Alignment {
             origin: vec![None; side.len()],
             taken: vec![false; base.len()],
         };
-        let mut places: HashMap<&str, [Vec<usize>; 2]> = HashMap::new();
-        for (which, keys) in [base, side].into_iter().enumerate() {
-            keys.iter()
-                .enumerate()
-                .for_each(|(at, key)| places.entry(key).or_default()[which].push(at));
+        for (in_base, in_side) in unique_in_both(base, side) {
+            alignment.pair(in_base, in_side);
         }
-        for [in_base, in_side] in places.values() {
-            if let ([b], [s]) = (&in_base[..], &in_side[..]) {
-                alignment.pair(*b, *s);
-            }
-        }
-        let extend = |alignment: &mut Alignment, b: Option<usize>, s: usize| {
-            if let Some(b) = b.filter(|b| base.get(*b) == Some(&side[s])) {
-                alignment.pair(b, s);
-            }
-        };
-        for s in 0..side.len() {
-            let next = if s == 0 {
-                Some(0)
-            } else {
-                alignment.origin[s - 1].map(|b| b + 1)
-            };
-            extend(&mut alignment, next, s);
-        }
-        for s in (0..side.len()).rev() {
-            let below = alignment
-                .origin
-                .get(s + 1)
-                .copied()
-                .unwrap_or(Some(base.len()));
-            extend(&mut alignment, below.and_then(|b| b.checked_sub(1)), s);
-        }
+        alignment.extend_downwards(base, side);
+        alignment.extend_upwards(base, side);
         for gap in alignment.gaps() {
-            alignment.pair_equal(&gap, |b| Some(&base[b]), |s| Some(&side[s]));
+            alignment.pair_equal(&gap, |at| Some(&base[at]), |at| Some(&side[at]));
         }
         alignment
+    }
+
+    /// Pairs equal pieces that stand first, or just below a pair.
+    fn extend_downwards<K: Eq>(&mut self, base: &[K], side: &[K]) {
+        let mut expected = Some(0);
+        for (in_side, key) in side.iter().enumerate() {
+            if let Some(in_base) = expected
+                && base.get(in_base) == Some(key)
+            {
+                self.pair(in_base, in_side);
+            }
+            expected = self.origin[in_side].map(|in_base| in_base + 1);
+        }
+    }
+
+    /// Pairs equal pieces that stand last, or just above a pair.
+    fn extend_upwards<K: Eq>(&mut self, base: &[K], side: &[K]) {
+        let mut expected = base.len().checked_sub(1);
+        for (in_side, key) in side.iter().enumerate().rev() {
+            if let Some(in_base) = expected
+                && base[in_base] == *key
+            {
+                self.pair(in_base, in_side);
+            }
+            expected = self.origin[in_side].and_then(|in_base| in_base.checked_sub(1));
+        }
     }
 
     /// Pairs two pieces, unless either is paired already.
     pub fn pair(&mut self, base: usize, side: usize) {
         if !self.taken[base] && self.origin[side].is_none() {
-            (self.taken[base], self.origin[side]) = (true, Some(base));
+            self.taken[base] = true;
+            self.origin[side] = Some(base);
         }
     }
 
+    /// All unpaired pieces, wherever they stand.
     pub fn unpaired(&self) -> Gap {
+        let base = (0..self.taken.len()).filter(|at| !self.taken[*at]);
+        let side = (0..self.origin.len()).filter(|at| self.origin[*at].is_none());
         Gap {
-            base: (0..self.taken.len()).filter(|b| !self.taken[*b]).collect(),
-            side: (0..self.origin.len())
-                .filter(|s| self.origin[*s].is_none())
-                .collect(),
+            base: base.collect(),
+            side: side.collect(),
         }
     }
 
+    /// The unpaired pieces, grouped by the two unmoved pairs that they lie between. A group that
+    /// is only a deletion or only an addition is left out, since it has nothing to pair.
+    ///
+    /// If the base is `a b c d` and the side is `a P Q c`, the one gap is `b` against `P Q`.
     pub fn gaps(&self) -> Vec<Gap> {
-        let pairs: Vec<(usize, usize)> = self
-            .origin
-            .iter()
-            .enumerate()
-            .filter_map(|(s, b)| Some(((*b)?, s)))
-            .collect();
-        let bases: Vec<usize> = pairs.iter().map(|(b, _)| *b).collect();
-        let fixed: Vec<_> = longest_rising(&bases)
-            .into_iter()
-            .map(|position| pairs[position])
-            .collect();
-        let (unpaired, mut gaps) = (self.unpaired(), BTreeMap::<usize, Gap>::new());
-        for b in unpaired.base {
-            gaps.entry(fixed.partition_point(|pair| pair.0 < b))
-                .or_default()
-                .base
-                .push(b);
+        let unmoved = self.unmoved_pairs();
+        let unpaired = self.unpaired();
+        let mut gaps: BTreeMap<usize, Gap> = BTreeMap::new();
+        for in_base in unpaired.base {
+            let pairs_above = unmoved.partition_point(|pair| pair.base < in_base);
+            gaps.entry(pairs_above).or_default().base.push(in_base);
         }
-        for s in unpaired.side {
-            gaps.entry(fixed.partition_point(|pair| pair.1 < s))
-                .or_default()
-                .side
-                .push(s);
+        for in_side in unpaired.side {
+            let pairs_above = unmoved.partition_point(|pair| pair.side < in_side);
+            gaps.entry(pairs_above).or_default().side.push(in_side);
         }
         gaps.into_values()
             .filter(|gap| !gap.base.is_empty() && !gap.side.is_empty())
             .collect()
     }
 
+    /// The most pairs that have the same order in the base and in the side.
+    fn unmoved_pairs(&self) -> Vec<Pair> {
+        let mut pairs = Vec::new();
+        for (side, origin) in self.origin.iter().enumerate() {
+            if let Some(base) = *origin {
+                pairs.push(Pair { base, side });
+            }
+        }
+        let origins: Vec<usize> = pairs.iter().map(|pair| pair.base).collect();
+        let unmoved = longest_rising(&origins);
+        unmoved.into_iter().map(|at| pairs[at]).collect()
+    }
+
+    /// Pairs the pieces of a gap that have the same key, first with first.
+    ///
+    /// `base` and `side` give the key of a piece, or `None` to leave it out.
     pub fn pair_equal<K: Hash + Eq>(
         &mut self,
         gap: &Gap,
@@ -135,17 +150,25 @@ impl Alignment {
         side: impl Fn(usize) -> Option<K>,
     ) {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
-        for (b, key) in gap.base.iter().filter_map(|b| Some((*b, base(*b)?))) {
-            waiting.entry(key).or_default().push_back(b);
+        for &in_base in &gap.base {
+            if let Some(key) = base(in_base) {
+                waiting.entry(key).or_default().push_back(in_base);
+            }
         }
-        for s in &gap.side {
-            if let Some(b) = side(*s).and_then(|key| waiting.get_mut(&key)?.pop_front()) {
-                self.pair(b, *s);
+        for &in_side in &gap.side {
+            if let Some(key) = side(in_side)
+                && let Some(queue) = waiting.get_mut(&key)
+                && let Some(in_base) = queue.pop_front()
+            {
+                self.pair(in_base, in_side);
             }
         }
     }
 
-    /// Pairs pieces of one class that are alike enough, the most alike first.
+    /// Pairs the pieces of a gap whose [`Words::kinship`] is at least `least`, the most alike first.
+    ///
+    /// `base` and `side` give the class and the text of a piece, or `None` to leave it out. Only
+    /// pieces of one class are compared.
     pub fn pair_alike<'a, C: PartialEq>(
         &mut self,
         gap: &Gap,
@@ -153,35 +176,118 @@ impl Alignment {
         base: impl Fn(usize) -> Option<(C, &'a str)>,
         side: impl Fn(usize) -> Option<(C, &'a str)>,
     ) {
-        let words = |at: &usize, (class, text): (C, &str)| (*at, class, Words::of(text));
-        let old: Vec<_> = gap
-            .base
-            .iter()
-            .filter_map(|b| Some(words(b, base(*b)?)))
-            .collect();
-        let new: Vec<_> = gap
-            .side
-            .iter()
-            .filter(|_| !old.is_empty())
-            .filter_map(|s| Some(words(s, side(*s)?)))
-            .collect();
+        let old_pieces = worded_pieces(&gap.base, base);
+        if old_pieces.is_empty() {
+            return;
+        }
+        let new_pieces = worded_pieces(&gap.side, side);
         let mut candidates = Vec::new();
-        for (rank, (s, class, words)) in new.iter().enumerate() {
-            let middle = rank * old.len() / new.len();
-            for (b, other_class, other) in
-                &old[middle.saturating_sub(WINDOW)..old.len().min(middle + WINDOW)]
-            {
-                let score = if class == other_class {
-                    words.kinship(other)
-                } else {
-                    0.0
-                };
+        for (rank, new) in new_pieces.iter().enumerate() {
+            // The window is centred as far down the old pieces as this one is down the new.
+            let middle = rank * old_pieces.len() / new_pieces.len();
+            let window = middle.saturating_sub(WINDOW)..old_pieces.len().min(middle + WINDOW);
+            for old in &old_pieces[window] {
+                if old.class != new.class {
+                    continue;
+                }
+                let score = new.words.kinship(&old.words);
                 if score >= least {
-                    candidates.push((score, *b, *s));
+                    candidates.push(ScoredPair {
+                        base: old.position,
+                        side: new.position,
+                        score,
+                    });
                 }
             }
         }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        candidates.into_iter().for_each(|(_, b, s)| self.pair(b, s));
+        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        for candidate in candidates {
+            self.pair(candidate.base, candidate.side);
+        }
     }
+}
+
+/// A piece that is ready to be compared by its words.
+struct WordedPiece<C> {
+    position: usize,
+    class: C,
+    words: Words,
+}
+
+/// Two pieces that could be paired, and how alike they are.
+struct ScoredPair {
+    base: usize,
+    side: usize,
+    score: f64,
+}
+
+fn worded_pieces<'a, C>(
+    positions: &[usize],
+    class_and_text: impl Fn(usize) -> Option<(C, &'a str)>,
+) -> Vec<WordedPiece<C>> {
+    let mut pieces = Vec::new();
+    for &position in positions {
+        if let Some((class, text)) = class_and_text(position) {
+            pieces.push(WordedPiece {
+                position,
+                class,
+                words: Words::of(text),
+            });
+        }
+    }
+    pieces
+}
+
+/// Where one key occurs in each of two lists.
+#[derive(Default)]
+struct Occurrences {
+    in_first: Vec<usize>,
+    in_second: Vec<usize>,
+}
+
+/// The two positions of each key that occurs exactly once in each list, in the order of `first`.
+pub fn unique_in_both<K: Hash + Eq>(first: &[K], second: &[K]) -> Vec<(usize, usize)> {
+    let mut by_key: HashMap<&K, Occurrences> = HashMap::new();
+    for (position, key) in first.iter().enumerate() {
+        by_key.entry(key).or_default().in_first.push(position);
+    }
+    for (position, key) in second.iter().enumerate() {
+        by_key.entry(key).or_default().in_second.push(position);
+    }
+    let mut unique = Vec::new();
+    for found in by_key.values() {
+        if let (&[in_first], &[in_second]) = (&found.in_first[..], &found.in_second[..]) {
+            unique.push((in_first, in_second));
+        }
+    }
+    unique.sort_unstable();
+    unique
+}
+
+/// The positions in `values` of a longest rising subsequence.
+///
+/// For `[0, 3, 1, 2]` it is `[0, 2, 3]`, which leaves out only the 3.
+pub fn longest_rising(values: &[usize]) -> Vec<usize> {
+    // `ends[n]` is the position of the least value that ends a subsequence of `n + 1` values.
+    let mut ends: Vec<usize> = Vec::new();
+    // For each position, the one before it in the longest subsequence that ends there.
+    let mut previous = vec![None; values.len()];
+    for (position, value) in values.iter().enumerate() {
+        let length = ends.partition_point(|end| values[*end] < *value);
+        if length > 0 {
+            previous[position] = Some(ends[length - 1]);
+        }
+        match ends.get_mut(length) {
+            Some(end) => *end = position,
+            None => ends.push(position),
+        }
+    }
+    let mut rising = Vec::new();
+    let mut next = ends.last().copied();
+    while let Some(position) = next {
+        rising.push(position);
+        next = previous[position];
+    }
+    rising.reverse();
+    rising
 }

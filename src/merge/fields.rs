@@ -1,97 +1,166 @@
 //! Merges frontmatter, key by key.
 
-use super::three_way;
+use super::versions::{Versions, three_way};
 use crate::memory::Frontmatter;
 use crate::memory::comment::DisagreementComment;
 use crate::memory::frontmatter::Field;
 use std::collections::HashMap;
 
-/// A key and its occurrence, so that it is the same key at the top level and under `metadata:`.
-type Name<'a> = (&'a str, usize);
+/// Names a field in any version, whether it stands at the top level or under `metadata:`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FieldId<'a> {
+    key: &'a str,
+    /// How many fields above it have the same key.
+    occurrence: usize,
+}
 
-fn named(front: &Frontmatter) -> Vec<(Name<'_>, &Field)> {
+/// A field, and its position among the fields of its frontmatter.
+struct ListedField<'a> {
+    id: FieldId<'a>,
+    position: usize,
+}
+
+/// Tells which side was written last. The fields are compared in order, so each breaks the ties
+/// of those above it.
+#[derive(PartialEq, PartialOrd)]
+struct Recency {
+    modified: Option<jiff::Timestamp>,
+    /// For a stamp that is not a time that we can read.
+    modified_as_written: Option<String>,
+    fields: usize,
+    bytes: usize,
+}
+
+impl Recency {
+    fn of(front: &Frontmatter) -> Recency {
+        Recency {
+            modified: front.modified(),
+            modified_as_written: front.get("modified"),
+            fields: front.fields.len(),
+            bytes: front.to_string().len(),
+        }
+    }
+}
+
+/// The merged frontmatter, and a comment for each value that lost a disagreement.
+///
+/// The side that was written last gives the layout, and the live value where the two disagree.
+pub fn merge(fronts: Versions<&Frontmatter>) -> (Frontmatter, Vec<DisagreementComment>) {
+    if let Some(changed) = fronts.agreed()
+        && !is_stamp_set_back(fronts)
+    {
+        return (changed.clone(), Vec::new());
+    }
+    if Recency::of(fronts.x) >= Recency::of(fronts.y) {
+        merge_by_key(fronts.base, fronts.x, fronts.y)
+    } else {
+        merge_by_key(fronts.base, fronts.y, fronts.x)
+    }
+}
+
+/// Whether the sides differ in `modified` though neither is later than the base, as with an old
+/// copy. Taking the changed side whole would then lose the later stamp.
+fn is_stamp_set_back(fronts: Versions<&Frontmatter>) -> bool {
+    let stamps = fronts.map(|front| front.modified());
+    stamps.x != stamps.y && stamps.x.max(stamps.y) <= stamps.base
+}
+
+fn merge_by_key(
+    base: &Frontmatter,
+    later: &Frontmatter,
+    earlier: &Frontmatter,
+) -> (Frontmatter, Vec<DisagreementComment>) {
+    let mut merger = FieldMerger {
+        base: fields_by_id(base),
+        later: fields_by_id(later),
+        earlier: fields_by_id(earlier),
+        comments: Vec::new(),
+    };
+    let mut merged = later.clone();
+    let mut stays = Vec::new();
+    for listed in list_fields(later) {
+        let winner = merger.winner(listed.id);
+        if let Some(field) = winner {
+            merged.replace(listed.position, field);
+        }
+        stays.push(winner.is_some());
+    }
+    let mut stays = stays.into_iter();
+    merged.retain(|_| stays.next().expect("`retain` asks only of listed fields"));
+
+    for listed in list_fields(earlier) {
+        if !merger.later.contains_key(&listed.id)
+            && let Some(field) = merger.winner(listed.id)
+        {
+            merged.push(field);
+        }
+    }
+    (merged, merger.comments)
+}
+
+/// The fields in order, without the `metadata:` line, which only holds others.
+fn list_fields(front: &Frontmatter) -> Vec<ListedField<'_>> {
     let mut seen: HashMap<&str, usize> = HashMap::new();
-    let fields = front.fields.iter().filter(|field| !field.is_container());
-    fields
-        .map(|field| {
-            (
-                (
-                    field.key.as_str(),
-                    *seen.entry(&field.key).and_modify(|n| *n += 1).or_default(),
-                ),
-                field,
-            )
-        })
+    let mut listed = Vec::new();
+    for (position, field) in front.fields.iter().enumerate() {
+        if field.is_container() {
+            continue;
+        }
+        let count = seen.entry(&field.key).or_default();
+        let id = FieldId {
+            key: &field.key,
+            occurrence: *count,
+        };
+        *count += 1;
+        listed.push(ListedField { id, position });
+    }
+    listed
+}
+
+fn fields_by_id(front: &Frontmatter) -> HashMap<FieldId<'_>, &Field> {
+    list_fields(front)
+        .into_iter()
+        .map(|listed| (listed.id, &front.fields[listed.position]))
         .collect()
 }
 
-pub fn merge(
-    base: &Frontmatter,
-    x: &Frontmatter,
-    y: &Frontmatter,
-) -> (Frontmatter, Vec<DisagreementComment>) {
-    let stamp_is_new =
-        x.modified() == y.modified() || [x, y].iter().any(|side| side.modified() > base.modified());
-    if let Some(changed) = three_way(base, x, y).filter(|_| stamp_is_new) {
-        return (changed.clone(), Vec::new());
-    }
-    // The side written last gives the layout, and the live value where the two disagree.
-    let weight = |front: &Frontmatter| {
-        (
-            front.modified(),
-            front.get("modified"),
-            front.fields.len(),
-            front.to_string().len(),
-        )
-    };
-    let (later, earlier) = if weight(x) >= weight(y) {
-        (x, y)
-    } else {
-        (y, x)
-    };
-    let [old, from_later, from_earlier] =
-        [base, later, earlier].map(|front| named(front).into_iter().collect::<HashMap<_, _>>());
-    let mut notes = Vec::new();
-    let mut winner = |name: Name| {
-        let [old, later, earlier] =
-            [&old, &from_later, &from_earlier].map(|fields| fields.get(&name).copied());
+/// The fields of the three versions, and the disagreements found among them so far.
+struct FieldMerger<'a> {
+    base: HashMap<FieldId<'a>, &'a Field>,
+    later: HashMap<FieldId<'a>, &'a Field>,
+    earlier: HashMap<FieldId<'a>, &'a Field>,
+    comments: Vec<DisagreementComment>,
+}
+
+impl<'a> FieldMerger<'a> {
+    /// The version of a field that stays live. `None` if the field is deleted.
+    ///
+    /// If `type: user` became `type: project` on the later side and `type: feedback` on the
+    /// earlier, the first stays live and the second goes into a comment.
+    fn winner(&mut self, id: FieldId<'a>) -> Option<&'a Field> {
+        let base = self.base.get(&id).copied();
+        let later = self.later.get(&id).copied();
+        let earlier = self.earlier.get(&id).copied();
+
+        // The client rewrites these keys by itself, so they are never a disagreement.
         if later.or(earlier).is_some_and(Field::is_bookkeeping) {
-            return later.or(earlier.filter(|_| old.is_none() || old != earlier));
+            let is_deleted = later.is_none() && earlier == base;
+            return if is_deleted { None } else { later.or(earlier) };
         }
-        let [was, a, b] = [old, later, earlier].map(|field| field.map(Field::essence));
-        match three_way(&was, &a, &b) {
-            Some(value) if *value == a => later,
-            Some(_) => earlier,
-            None => {
-                notes.extend(
-                    later
-                        .and(earlier)
-                        .map(|other| DisagreementComment::Field(other.lines.clone())),
-                );
-                later.or(earlier)
-            }
+
+        let base_value = base.map(Field::essence);
+        let later_value = later.map(Field::essence);
+        let earlier_value = earlier.map(Field::essence);
+        if let Some(value) = three_way(&base_value, &later_value, &earlier_value) {
+            let later_wins = *value == later_value;
+            return if later_wins { later } else { earlier };
         }
-    };
-    let mut merged = later.clone();
-    let winners: Vec<_> = named(later)
-        .into_iter()
-        .map(|(name, _)| winner(name))
-        .collect();
-    let positions: Vec<usize> = (0..merged.fields.len())
-        .filter(|at| !merged.fields[*at].is_container())
-        .collect();
-    for (position, field) in positions.into_iter().zip(&winners) {
-        field
-            .iter()
-            .for_each(|field| merged.replace(position, field));
+
+        if let (Some(_), Some(loser)) = (later, earlier) {
+            let comment = DisagreementComment::Field(loser.lines.clone());
+            self.comments.push(comment);
+        }
+        // If one side deleted the field, the other's edit outlives that.
+        later.or(earlier)
     }
-    let mut kept = winners.iter().map(Option::is_some);
-    merged.retain(|_| kept.next().unwrap_or(true));
-    for (name, _) in named(earlier)
-        .into_iter()
-        .filter(|(name, _)| !from_later.contains_key(name))
-    {
-        winner(name).iter().for_each(|field| merged.push(field));
-    }
-    (merged, notes)
 }

@@ -1,4 +1,24 @@
-//! The one three-way merge. Every function here is pure, and gives the same bytes with the sides swapped.
+//! The one three-way merge. Every function here is pure, and gives the same bytes with the sides
+//! swapped.
+//!
+//! [`merge_memory`] decides what becomes of each file. A Markdown file that both sides changed
+//! goes to [`merge_markdown`], which has these stages:
+//!
+//! 1. Sort the two sides, and call them `x` and `y`. No later stage knows which one is ours, so
+//!    each machine breaks a tie the same way.
+//! 2. Take out of the base each disagreement that the sides settled in opposite ways
+//!    ([`disagreement`]).
+//! 3. Merge the frontmatter, key by key ([`fields`]).
+//! 4. Merge the body, block by block ([`blocks`]). A block that both sides edited goes to
+//!    [`edit`], which merges a pointer by its parts, and other text by [`sentences`].
+//! 5. Add the comments for the disagreements of stages 2 and 3.
+//! 6. Choose the byte order mark and the line ends.
+//!
+//! Blocks and sentences are merged with the same tools. [`align`] finds which piece of the base a
+//! piece of a side was, [`nodes`] gives the versions of a piece one number, [`versions`] picks the
+//! side that changed it, and [`weave`] merges the order.
+//!
+//! The *key* of a piece is its text without its spacing. A side that kept the key made no edit.
 
 mod align;
 mod blocks;
@@ -15,48 +35,41 @@ mod sentences;
 #[cfg(test)]
 mod tests;
 mod trees;
+mod versions;
 mod weave;
 
+pub use blocks::origins;
 pub use entries::follow_pins;
 pub use trees::{merge_memory, merge_path};
 
+use crate::memory::comment::DisagreementComment;
+use crate::memory::tree::is_markdown;
 use crate::memory::{Blob, BlockKind, Document};
+use sentences::TextMerge;
+use versions::{Versions, three_way};
 
-/// For each block of `new`, the block of `old` that it was.
-pub fn origins(old: &Document, new: &Document) -> Vec<Option<usize>> {
-    nodes::origins(&nodes::Version::new(old), &nodes::Version::new(new))
+/// Merges one file. `None` if both sides changed it and it is not Markdown text.
+pub fn merge_file(path: &str, base: Option<&Blob>, x: &Blob, y: &Blob) -> Option<Blob> {
+    if let Some(changed) = three_way(base, Some(x), Some(y)) {
+        return changed.cloned();
+    }
+    let base = match base {
+        // The base is only compared with, so it may have bytes that are not text.
+        Some(blob) => text_with_bom(blob).unwrap_or_else(|| blob.lossy().into_owned()),
+        None => String::new(),
+    };
+    let x = text_with_bom(x)?;
+    let y = text_with_bom(y)?;
+    if !is_markdown(path) {
+        return None;
+    }
+    Some(Blob::new(merge_markdown(&base, &x, &y)))
 }
 
-/// Adds to `into` each sentence and block that only `from` has.
-pub fn absorb(into: &mut Document, from: &Document) {
-    for (block, origin) in from.blocks.iter().zip(origins(into, from)) {
-        match origin
-            .map(|at| &mut into.blocks[at])
-            .filter(|own| own.key() != block.key())
-        {
-            Some(own)
-                if own.link.is_none()
-                    && matches!(own.kind, BlockKind::Item | BlockKind::Paragraph) =>
-            {
-                if let sentences::Outcome::Joined(text, _) =
-                    sentences::merge(own.kind, "", &own.text, &block.text)
-                {
-                    own.text = text;
-                }
-            }
-            None if origin.is_some() => {}
-            _ => into.insert(into.blocks.len(), block),
-        }
-    }
-}
-
-/// The side that changed, if at most one did or both agree.
-fn three_way<T: PartialEq>(base: T, x: T, y: T) -> Option<T> {
-    if x == base || x == y {
-        Some(y)
-    } else {
-        (y == base).then_some(x)
-    }
+/// A file's text, with the byte order mark that decoding takes off. `None` if it is not text.
+fn text_with_bom(blob: &Blob) -> Option<String> {
+    let bom = if blob.has_bom() { "\u{feff}" } else { "" };
+    Some(format!("{bom}{}", blob.text()?))
 }
 
 /// Merges two edited versions of a Markdown memory file with the version that both descend from.
@@ -72,55 +85,84 @@ pub fn merge_markdown(base: &str, ours: &str, theirs: &str) -> String {
     if let Some(changed) = three_way(base, ours, theirs) {
         return changed.to_owned();
     }
-    // Sorting the sides is what makes every tie below fall the same way on each machine.
-    let sources = [base, ours.min(theirs), ours.max(theirs)];
-    let [base, x, y] = sources.map(|source| source.replace("\r\n", "\n"));
-    let (base, reopened) = disagreement::without_contested(&base, [&x, &y]);
-    let [base, x, y] = [base, x, y].map(|source| Document::parse(&source));
-    let (front, notes) = fields::merge(&base.front, &x.front, &y.front);
-    let mut merged = Document {
-        front,
-        ..blocks::merge(&base, &x, &y)
-    };
-    for note in notes
-        .iter()
-        .rev()
-        .map(crate::memory::comment::DisagreementComment::to_block)
-    {
-        if !merged.blocks.iter().any(|block| block.text == note.text) {
-            merged.insert(0, &note);
-        }
+    merge_sorted(Versions {
+        base,
+        x: ours.min(theirs),
+        y: ours.max(theirs),
+    })
+}
+
+/// Stages 2 to 6 of the list at the top of this file. A tie can depend on which side is `x`.
+fn merge_sorted(sources: Versions<&str>) -> String {
+    let mut texts = sources.map(|source| source.replace("\r\n", "\n"));
+    let contested = disagreement::take_contested(&mut texts);
+    let documents = texts.map(|text| Document::parse(text));
+
+    let (front, field_comments) = fields::merge(documents.map(|document| &document.front));
+    let mut merged = blocks::merge(&documents);
+    merged.front = front;
+
+    add_at_top(&mut merged, &field_comments);
+    for disagreement in &contested {
+        disagreement.record_again(&mut merged);
     }
-    reopened
-        .iter()
-        .for_each(|found| found.record_again(&mut merged));
-    let style = |[base, x, y]: [bool; 3]| three_way(base, x, y).unwrap_or(x);
-    merged.bom = style([base.bom, x.bom, y.bom]);
-    let is_crlf =
-        sources.map(|source| source.matches("\r\n").count() * 2 > source.matches('\n').count());
+
+    merged.bom = merge_flag(documents.map(|document| document.bom));
     let text = merged.to_string();
-    if style(is_crlf) {
+    if merge_flag(sources.map(|source| is_mostly_crlf(source))) {
         text.replace('\n', "\r\n")
     } else {
         text
     }
 }
 
-/// Merges one file. `None` if both sides changed it and it is not Markdown text.
-pub fn merge_file(path: &str, base: Option<&Blob>, x: &Blob, y: &Blob) -> Option<Blob> {
-    if let Some(changed) = three_way(base, Some(x), Some(y)) {
-        return changed.cloned();
+/// Puts comments at the top of the body, in their order, unless the body already has them.
+fn add_at_top(document: &mut Document, comments: &[DisagreementComment]) {
+    for comment in comments.iter().rev() {
+        let new = comment.to_block();
+        if !document.blocks.iter().any(|block| block.text == new.text) {
+            document.insert(0, &new);
+        }
     }
-    let text = |blob: &Blob| {
-        Some(format!(
-            "{}{}",
-            if blob.has_bom() { "\u{feff}" } else { "" },
-            blob.text()?
-        ))
-    };
-    let base = base
-        .map(|base| text(base).unwrap_or_else(|| base.lossy().into_owned()))
-        .unwrap_or_default();
-    let (x, y) = (text(x)?, text(y)?);
-    crate::memory::tree::is_markdown(path).then(|| Blob::new(merge_markdown(&base, &x, &y)))
+}
+
+fn merge_flag(flags: Versions<bool>) -> bool {
+    flags
+        .agreed()
+        .expect("if two flags differ, one of them is the base's")
+}
+
+fn is_mostly_crlf(text: &str) -> bool {
+    text.matches("\r\n").count() * 2 > text.matches('\n').count()
+}
+
+/// Adds to `into` each sentence and block that only `from` has.
+///
+/// `Use pnpm. Never npm.` absorbs `Use pnpm. Pin it.` as one paragraph of three sentences. A block
+/// that is new, or cannot be merged by sentence, goes to the end.
+pub fn absorb(into: &mut Document, from: &Document) {
+    for (block, origin) in from.blocks.iter().zip(origins(into, from)) {
+        let Some(position) = origin else {
+            into.insert(into.blocks.len(), block);
+            continue;
+        };
+        let own = &mut into.blocks[position];
+        if own.key() == block.key() {
+            continue;
+        }
+        let is_prose = matches!(own.kind, BlockKind::Item | BlockKind::Paragraph);
+        if !is_prose || own.link.is_some() {
+            into.insert(into.blocks.len(), block);
+            continue;
+        }
+        let texts = Versions {
+            base: "",
+            x: &own.text,
+            y: &block.text,
+        };
+        // With no base, each sentence is an addition, so none can be in dispute.
+        if let TextMerge::Joined { text, .. } = sentences::merge(own.kind, texts) {
+            own.text = text;
+        }
+    }
 }
