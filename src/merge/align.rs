@@ -165,7 +165,7 @@ impl Alignment {
         }
     }
 
-    /// Pairs the pieces of a gap whose [`Words::kinship`] is at least `least`, the most alike first.
+    /// Pairs the pieces of a gap whose [`Words::kinship`] is at least `least`, the best first.
     ///
     /// `base` and `side` give the class and the text of a piece, or `None` to leave it out. Only
     /// pieces of one class are compared.

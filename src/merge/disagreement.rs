@@ -23,7 +23,8 @@ pub struct Disagreement {
     pub path: String,
     /// The line of its comment, from 1.
     pub line: usize,
-    /// The live or upper version, then the other. One that has since been changed or removed is empty.
+    /// The live or upper version, then the other. One that has since been changed or removed is
+    /// empty.
     pub versions: [String; 2],
     #[serde(skip)]
     comment: DisagreementComment,

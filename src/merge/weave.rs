@@ -13,7 +13,7 @@ const LEAST_SHARED_NODES: usize = 3;
 /// What a side added or moved follows what it followed there. Two runs at one place stay whole,
 /// and the one whose first node of its own has the lower `rank` leads.
 ///
-/// If the base is `a b`, the sides `a P Q b` and `a R b S` give `a P Q R b S`.
+/// If the base is `a b` and `P` ranks lowest, the sides `a P Q b` and `a R b S` give `a P Q R b S`.
 pub fn weave<R: Ord>(lists: Versions<&[Node]>, rank: &impl Fn(Node) -> R) -> Vec<Node> {
     let mut base_positions = HashMap::new();
     for (position, node) in lists.base.iter().enumerate() {
