@@ -37,41 +37,47 @@ pub use merge::merge_markdown;
 /// Runs everything that reads a memory file on `bytes`. It exists only under `cargo fuzz`.
 #[cfg(fuzzing)]
 pub fn fuzz_readers(bytes: &[u8]) {
-    let blob = memory::Blob::new(bytes);
+    use memory::archive::{self, Stamp};
+    use memory::{Blob, Document, Memory, MemoryPath, Policy};
+    use merge::disagreement::{self, Choice};
+
+    let blob = Blob::new(bytes);
     let text = blob.lossy();
-    assert_eq!(memory::Document::parse(&text).to_string(), text);
-    let policy = memory::Policy {
+    assert_eq!(Document::parse(&text).to_string(), text);
+    check::secrets::mask(&text);
+
+    // The caps are low, so that short inputs go over them.
+    let policy = Policy {
         max_lines: 8,
         max_size: 300,
-        ..Default::default()
+        ..Policy::default()
     };
-    let mut memory = memory::Memory::default();
-    memory
-        .files
-        .extend([memory::INDEX, "a.md"].map(|path| (path.to_owned(), blob.clone())));
-    check::check(&memory.files, &policy);
-    check::secrets::mask(&text);
-    for found in merge::disagreement::in_tree(&memory.files) {
-        use merge::disagreement::Choice;
-        for choice in [
-            Choice::First,
-            Choice::Second,
-            Choice::Both,
-            Choice::Edited("x".into()),
-        ] {
-            found.settle(&mut memory.files.clone(), &choice);
+    let mut memory = Memory::default();
+    memory.files.insert(policy.index.clone(), blob.clone());
+    memory.files.insert(MemoryPath::fixed("a.md"), blob.clone());
+    for finding in check::check(&memory.files, &policy) {
+        finding.worded();
+    }
+
+    let edited = Choice::Edited("x".into());
+    let choices = [Choice::First, Choice::Second, Choice::Both, edited];
+    for found in disagreement::in_tree(&memory.files) {
+        for choice in &choices {
+            found.settle(&mut memory.files.clone(), choice);
         }
     }
-    let stamp = memory::archive::Stamp {
-        time: Default::default(),
+
+    let stamp = Stamp {
+        time: jiff::Timestamp::UNIX_EPOCH,
         machine: String::new(),
     };
     let guards = caps::Guards {
         stays_here: &|_| false,
         was_deleted: &|_| true,
     };
-    let _ = caps::fit(&mut memory, &policy, &guards, &stamp);
-    for record in memory::archive::records(&memory.meta) {
-        record.restore(&mut memory, memory::INDEX);
+    if caps::fit(&mut memory, &policy, &guards, &stamp).is_ok() {
+        for record in archive::records(&memory.meta) {
+            record.restore(&mut memory, &policy.index);
+        }
     }
 }

@@ -1,13 +1,16 @@
-//! The remedies for an index that is over a cap, from the one that loses least.
+//! Brings an index within its caps. The remedies are tried in order, from the one that loses least.
 
 use super::Limits;
-use super::sections::Candidates;
+use super::pointers::{dead_pointers, repeated_pointers};
+use super::sections::MovableText;
 use crate::memory::archive::{self, Stamp};
 use crate::memory::policy::{self, RECENT_PATH};
-use crate::memory::{Block, Document, Frontmatter, Memory, Policy, Tree, entry, index};
+use crate::memory::{Block, Document, Frontmatter, Memory, Policy, entry, index};
+use crate::profile::AGENT;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+/// Why something left the index.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Remedy {
@@ -18,6 +21,7 @@ pub enum Remedy {
 }
 
 impl Remedy {
+    /// The reason that the archive records.
     pub fn reason(self) -> &'static str {
         match self {
             Remedy::RepeatedPointer => "repeated pointer",
@@ -28,13 +32,16 @@ impl Remedy {
     }
 }
 
+/// Something that left the index.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Moved {
     pub remedy: Remedy,
     pub title: String,
+    /// The file that the line pointed to, or the topic file that the text went to.
     pub path: String,
 }
 
+/// Why an index cannot be brought within its caps.
 #[derive(Debug, PartialEq)]
 pub enum Stuck {
     NotText,
@@ -42,6 +49,7 @@ pub enum Stuck {
     Pinned,
 }
 
+/// What [`fit`] must ask its caller about a file.
 pub struct Guards<'a> {
     /// Files that must not reach the archive, since it is shared.
     pub stays_here: &'a dyn Fn(&str) -> bool,
@@ -56,92 +64,67 @@ pub fn fit(
     guards: &Guards,
     stamp: &Stamp,
 ) -> Result<Vec<Moved>, Stuck> {
-    let (caps, file) = (Limits::caps(policy), memory.files.get(&policy.index));
+    let caps = Limits::caps(policy);
+    let file = memory.files.get(&policy.index);
     if caps.admit(caps.measure_file(file)) {
         return Ok(Vec::new());
     }
-    let index = Document::editable(file).ok_or(Stuck::NotText)?;
     let mut fitting = Fitting {
+        index: Document::editable(file).ok_or(Stuck::NotText)?,
         memory: memory.clone(),
-        index,
         policy,
         guards,
         stamp,
         target: Limits::target(policy),
         moved: Vec::new(),
     };
-    for remedy in [Remedy::RepeatedPointer, Remedy::DeadPointer] {
-        let faulty = faulty_pointers(
-            &fitting.index,
-            &fitting.memory.files,
-            remedy,
-            guards.was_deleted,
-        );
-        let fixed = fitting.fixed();
-        fitting.archive(
-            faulty
-                .into_iter()
-                .filter(|position| !fixed[*position])
-                .collect(),
-            remedy,
-        );
-    }
-    fitting.move_out(true);
-    fitting.evict(false);
-    fitting.move_out(false);
-    // The newest entries go only to get under the cap itself.
+    fitting.archive_needless_pointers();
+    fitting.move_text_out(TextToMove::PastTarget);
+    fitting.evict(EntriesToEvict::AllButRecent);
+    fitting.move_text_out(TextToMove::Any);
+    // The recent entries go only to get under the cap itself.
     fitting.target = caps;
-    fitting.evict(true);
+    fitting.evict(EntriesToEvict::Any);
     if !fitting.fits(&fitting.index) {
         return Err(Stuck::Pinned);
     }
-    fitting
-        .memory
-        .files
-        .insert(policy.index.clone(), fitting.index.to_blob());
     *memory = fitting.memory;
+    let index = fitting.index.to_blob();
+    memory.files.insert(policy.index.clone(), index);
     Ok(fitting.moved)
 }
 
-/// The positions of the pointers that a later one repeats, or of those that are dead.
-pub fn faulty_pointers(
-    index: &Document,
-    files: &Tree,
-    fault: Remedy,
-    was_deleted: &dyn Fn(&str) -> bool,
-) -> BTreeSet<usize> {
-    let mut later = HashSet::new();
-    let is_faulty = |(_, block): &(usize, &Block)| {
-        let (linked, link) = (index::linked_by(block), block.link.as_ref());
-        match link.filter(|link| !link.leaves_directory()) {
-            Some(link) if fault == Remedy::RepeatedPointer => {
-                !later.insert(link.target()) && linked.len() == 1
-            }
-            Some(_) => linked
-                .iter()
-                .all(|path| !files.contains_key(path) && was_deleted(path)),
-            None => false,
-        }
-    };
-    index
-        .blocks
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(is_faulty)
-        .map(|(position, _)| position)
-        .collect()
+/// Which of the text that is written in the index itself may move to topic files.
+#[derive(Clone, Copy, PartialEq)]
+enum TextToMove {
+    /// Only text that lies below the point where the index reaches its target.
+    PastTarget,
+    Any,
 }
 
-/// The least `n` for which `is_enough` holds, or else `most`.
-fn fewest(most: usize, is_enough: impl Fn(usize) -> bool) -> usize {
-    (0..most)
-        .collect::<Vec<_>>()
-        .partition_point(|n| !is_enough(*n))
+/// Which entries may move to the archive.
+#[derive(Clone, Copy, PartialEq)]
+enum EntriesToEvict {
+    AllButRecent,
+    Any,
 }
 
+/// An entry's place in the order of eviction. The fields are compared from the top, and the least
+/// entry goes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EvictionRank {
+    /// Its position among the recent entries, if it is one of them.
+    recency: Option<usize>,
+    is_personal: bool,
+    modified: Option<jiff::Timestamp>,
+    /// The position of its pointer in the index.
+    position: usize,
+}
+
+/// A copy of a memory, on its way to fitting.
 struct Fitting<'a> {
     memory: Memory,
+    /// The index as it is so far. The one in `memory` is not kept up to date.
     index: Document,
     policy: &'a Policy,
     guards: &'a Guards<'a>,
@@ -155,112 +138,154 @@ impl Fitting<'_> {
         self.target.admit_text(&index.to_string())
     }
 
-    /// For each block, whether it is pinned or names a file that stays here.
-    fn fixed(&self) -> Vec<bool> {
+    /// The positions of the blocks that are pinned, or that name a file which stays here.
+    fn immovable(&self) -> BTreeSet<usize> {
+        let mut positions = BTreeSet::new();
+        // The level of the pinned heading that the block is under, if there is one.
         let mut pinned_level = None;
-        let is_fixed = |block: &Block| {
-            if block
-                .level()
-                .is_some_and(|level| pinned_level.is_none_or(|pinned| level <= pinned))
+        for (position, block) in self.index.blocks.iter().enumerate() {
+            if let Some(level) = block.level()
+                && pinned_level.is_none_or(|pinned| level <= pinned)
             {
-                pinned_level = block
-                    .level()
-                    .filter(|_| self.policy.pinned_sections.contains(&block.title()));
+                let is_pinned = self.policy.pinned_sections.contains(&block.title());
+                pinned_level = if is_pinned { Some(level) } else { None };
             }
-            pinned_level.is_some()
-                || index::linked_by(block)
-                    .iter()
-                    .any(|path| self.policy.pins.contains(path))
-                || index::named_by(block)
-                    .iter()
-                    .any(|path| (self.guards.stays_here)(path))
-        };
-        self.index.blocks.iter().map(is_fixed).collect()
+            if pinned_level.is_some() || self.links_to_pin(block) || self.names_local_file(block) {
+                positions.insert(position);
+            }
+        }
+        positions
     }
 
-    fn archive(&mut self, positions: BTreeSet<usize>, remedy: Remedy) {
-        let must_stay = |path: &str| path == self.policy.index;
+    fn links_to_pin(&self, block: &Block) -> bool {
+        let linked = index::linked_by(block);
+        linked.iter().any(|path| self.policy.pins.contains(path))
+    }
+
+    fn names_local_file(&self, block: &Block) -> bool {
+        let named = index::named_by(block);
+        named.iter().any(|path| (self.guards.stays_here)(path))
+    }
+
+    fn archive_needless_pointers(&mut self) {
+        let repeated = repeated_pointers(&self.index);
+        self.archive(&(&repeated - &self.immovable()), Remedy::RepeatedPointer);
+        let dead = dead_pointers(&self.index, &self.memory.files, self.guards.was_deleted);
+        self.archive(&(&dead - &self.immovable()), Remedy::DeadPointer);
+    }
+
+    fn archive(&mut self, positions: &BTreeSet<usize>, remedy: Remedy) {
         let records = archive::take_lines(
             &mut self.memory,
             &mut self.index,
-            &positions,
+            positions,
             remedy.reason(),
             self.stamp,
-            &must_stay,
+            &|path| self.policy.index == path,
         );
-        self.moved.extend(records.into_iter().map(|record| Moved {
-            remedy,
-            title: record.title(),
-            path: record.path,
-        }));
+        for record in records {
+            self.moved.push(Moved {
+                remedy,
+                title: record.title(),
+                path: record.path,
+            });
+        }
     }
 
-    fn move_out(&mut self, only_past_target: bool) {
+    /// Moves as little text as it takes to topic files, from the bottom of the index up.
+    fn move_text_out(&mut self, which: TextToMove) {
         if self.fits(&self.index) {
             return;
         }
-        let candidates =
-            Candidates::find(&self.index, &self.fixed(), self.target, &self.memory.files);
-        let count = fewest(candidates.len(), |count| {
-            self.fits(&candidates.move_last(count).index)
-                || (only_past_target && self.fits(&candidates.above_last(count)))
+        let immovable = self.immovable();
+        let movable = MovableText::find(&self.index, &immovable, self.target, &self.memory.files);
+        let count = fewest(movable.passage_count(), |count| {
+            self.is_enough_text(&movable, count, which)
         });
-        let done = candidates.move_last(count);
-        for topic in done.topics {
+        let result = movable.move_last(count);
+        self.index = result.index;
+        for topic in result.topics {
             self.moved.push(Moved {
                 remedy: Remedy::MovedToTopic,
                 title: topic.title.clone(),
-                path: topic.path.clone(),
+                path: topic.path.to_string(),
             });
-            self.memory.files.insert(
-                topic.path.clone(),
-                topic.into_file(&self.policy.index, self.stamp),
-            );
+            let path = topic.path.clone();
+            let file = topic.into_file(&self.policy.index, self.stamp);
+            self.memory.files.insert(path, file);
         }
-        self.index = done.index;
     }
 
-    fn evict(&mut self, even_recent: bool) {
+    /// Whether no more than the last `count` passages need to move.
+    fn is_enough_text(&self, movable: &MovableText, count: usize, which: TextToMove) -> bool {
+        if self.fits(&movable.move_last(count).index) {
+            return true;
+        }
+        which == TextToMove::PastTarget && self.fits(&movable.above_last(count))
+    }
+
+    /// Archives as few entries as it takes.
+    fn evict(&mut self, which: EntriesToEvict) {
         if self.fits(&self.index) {
             return;
         }
-        let mut recent = policy::recent(self.memory.meta.get(RECENT_PATH));
-        recent.extend(
-            self.moved
-                .iter()
-                .filter(|moved| moved.remedy == Remedy::MovedToTopic)
-                .map(|moved| moved.path.clone()),
-        );
-        let fixed = self.fixed();
-        let rank = |(position, block): (usize, &Block)| {
-            let path = block.path()?;
-            let recency = recent.iter().rposition(|recent| recent == path);
-            let front = self
-                .memory
-                .files
-                .get(path)
-                .map(|blob| Frontmatter::of(&blob.lossy()))
-                .unwrap_or_default();
-            let is_personal = matches!(
-                entry::type_of(path, &front).as_deref(),
-                Some("user" | "feedback")
-            );
-            (!fixed[position] && (even_recent || recency.is_none()))
-                .then(|| (recency, is_personal, front.modified(), position))
-        };
-        let mut order: Vec<_> = self.index.pointers().filter_map(rank).collect();
-        order.sort();
-        let first = |count: usize| {
-            order[..count]
-                .iter()
-                .map(|rank| rank.3)
-                .collect::<BTreeSet<_>>()
-        };
-        let count = fewest(order.len(), |count| {
-            let mut trial = self.index.clone();
-            index::remove_lines(&mut trial, &first(count));
-            self.fits(&trial)
-        });
-        self.archive(first(count), Remedy::Evicted);
+        let order = self.eviction_order(which);
+        let count = fewest(order.len(), |count| self.fits_without(&order[..count]));
+        let positions = order[..count].iter().copied().collect();
+        self.archive(&positions, Remedy::Evicted);
     }
+
+    fn fits_without(&self, positions: &[usize]) -> bool {
+        let mut trial = self.index.clone();
+        index::remove_lines(&mut trial, &positions.iter().copied().collect());
+        self.fits(&trial)
+    }
+
+    /// The positions of the pointers that may be evicted, in the order in which they go.
+    fn eviction_order(&self, which: EntriesToEvict) -> Vec<usize> {
+        let recent = self.recent_entries();
+        let immovable = self.immovable();
+        let mut ranks = Vec::new();
+        for (position, block) in self.index.blocks.iter().enumerate() {
+            let Some(path) = block.path() else {
+                continue;
+            };
+            let recency = recent.iter().rposition(|entry| entry == path);
+            let is_spared = recency.is_some() && which == EntriesToEvict::AllButRecent;
+            if is_spared || immovable.contains(&position) {
+                continue;
+            }
+            let front = match self.memory.files.get(path) {
+                Some(file) => Frontmatter::of(&file.lossy()),
+                None => Frontmatter::default(),
+            };
+            let is_personal = entry::type_of(path, &front)
+                .is_some_and(|name| AGENT.personal_note_types.contains(&name.as_str()));
+            ranks.push(EvictionRank {
+                recency,
+                is_personal,
+                modified: front.modified(),
+                position,
+            });
+        }
+        ranks.sort();
+        ranks.into_iter().map(|rank| rank.position).collect()
+    }
+
+    /// The recent entries, oldest first. The topic files that were just made are the newest.
+    fn recent_entries(&self) -> Vec<String> {
+        let mut recent = policy::recent(self.memory.meta.get(RECENT_PATH));
+        for moved in &self.moved {
+            if moved.remedy == Remedy::MovedToTopic {
+                recent.push(moved.path.clone());
+            }
+        }
+        recent
+    }
+}
+
+/// The least count for which `is_enough` holds, or else `most`, by binary search.
+fn fewest(most: usize, is_enough: impl Fn(usize) -> bool) -> usize {
+    let counts: Vec<usize> = (0..most).collect();
+    counts.partition_point(|count| !is_enough(*count))
 }

@@ -1,23 +1,21 @@
+//! Tests of the measure, and of bringing an index within its caps.
+
 use super::*;
 use crate::memory::archive::{self, Stamp};
-use crate::memory::{Blob, Memory, Policy, policy};
+use crate::memory::{Blob, INDEX, Memory, MemoryPath, Policy, policy};
 use proptest::prelude::*;
-
-const GUARDS: Guards = Guards {
-    stays_here: &|path| path == "private.md",
-    was_deleted: &|_| true,
-};
+use proptest::test_runner::RngSeed;
 
 fn fit_to(memory: &mut Memory, policy: &Policy) -> Result<Vec<Moved>, Stuck> {
-    fit(
-        memory,
-        policy,
-        &GUARDS,
-        &Stamp {
-            time: jiff::Timestamp::UNIX_EPOCH,
-            machine: "desk".into(),
-        },
-    )
+    let guards = Guards {
+        stays_here: &|path| path == "private.md",
+        was_deleted: &|_| true,
+    };
+    let stamp = Stamp {
+        time: jiff::Timestamp::UNIX_EPOCH,
+        machine: "desk".into(),
+    };
+    fit(memory, policy, &guards, &stamp)
 }
 
 fn ten_lines() -> Policy {
@@ -27,21 +25,24 @@ fn ten_lines() -> Policy {
     }
 }
 
-/// An index of one pointer for each `(name, type, year)`.
-fn entries(list: &[(&str, &str, u16)]) -> Memory {
+fn write(memory: &mut Memory, path: &str, text: &str) {
+    let path = MemoryPath::new(path).unwrap();
+    memory.files.insert(path, Blob::new(text));
+}
+
+fn with_index(text: &str) -> Memory {
     let mut memory = Memory::default();
-    let mut index = String::new();
-    for (name, kind, year) in list {
-        index += &format!("- [{name}]({name}.md) — hook\n");
-        memory.files.insert(
-            format!("{name}.md"),
-            Blob::new(format!(
-                "---\ntype: {kind}\nmodified: {year}-01-01\n---\n{name}\n"
-            )),
-        );
-    }
-    memory.files.insert("MEMORY.md".into(), Blob::new(index));
+    write(&mut memory, INDEX, text);
     memory
+}
+
+/// Adds a note that was last changed in `year`, with a pointer at the end of the index.
+fn add_entry(memory: &mut Memory, name: &str, note_type: &str, year: u16) {
+    let note = format!("---\ntype: {note_type}\nmodified: {year}-01-01\n---\n{name}\n");
+    write(memory, &format!("{name}.md"), &note);
+    let old_index = memory.files[INDEX].lossy();
+    let index = format!("{old_index}- [{name}]({name}.md) — summary\n");
+    write(memory, INDEX, &index);
 }
 
 fn paths(moved: &[Moved]) -> Vec<&str> {
@@ -73,114 +74,149 @@ fn the_measure_follows_the_client() {
 
 #[test]
 fn eviction_goes_by_type_then_age_and_spares_pins_private_and_recent_entries() {
-    let mut memory = entries(&[
-        ("liked", "user", 2001),
-        ("pinned", "project", 2002),
-        ("private", "project", 2003),
-        ("recent", "project", 2004),
-        ("a", "project", 2020),
-        ("b", "project", 2020),
-        ("c", "reference", 2010),
-        ("d", "feedback", 2005),
-        ("e", "project", 2021),
-        ("f", "project", 2022),
-        ("g", "project", 2023),
-    ]);
+    let mut memory = with_index("");
+    add_entry(&mut memory, "liked", "user", 2001);
+    add_entry(&mut memory, "pinned", "project", 2002);
+    add_entry(&mut memory, "private", "project", 2003);
+    add_entry(&mut memory, "recent", "project", 2004);
+    add_entry(&mut memory, "a", "project", 2020);
+    add_entry(&mut memory, "b", "project", 2020);
+    add_entry(&mut memory, "c", "reference", 2010);
+    add_entry(&mut memory, "d", "feedback", 2005);
+    add_entry(&mut memory, "e", "project", 2021);
+    add_entry(&mut memory, "f", "project", 2022);
+    add_entry(&mut memory, "g", "project", 2023);
     policy::mark_recent(&mut memory.meta, &["recent.md".into()]);
+    let policy = Policy {
+        pins: ["pinned.md".into()].into(),
+        ..ten_lines()
+    };
     let before = memory.files.clone();
-    let moved = fit_to(
-        &mut memory,
-        &Policy {
-            pins: ["pinned.md".into()].into(),
-            ..ten_lines()
-        },
-    )
-    .unwrap();
+
+    let moved = fit_to(&mut memory, &policy).unwrap();
     assert_eq!(paths(&moved), ["a.md", "c.md"]);
+
     for record in archive::records(&memory.meta) {
-        record.restore(&mut memory, "MEMORY.md");
+        record.restore(&mut memory, &policy.index);
     }
     assert_eq!(memory.files, before);
 }
 
 #[test]
 fn pins_that_alone_exceed_a_cap_change_nothing() {
-    let mut memory = Memory::default();
-    memory.files.insert(
-        "MEMORY.md".into(),
-        Blob::new(format!("# Rules\n{}", "- rule\n".repeat(12))),
-    );
+    let mut memory = with_index(&format!("# Rules\n{}", "- rule\n".repeat(12)));
+    let policy = Policy {
+        pinned_sections: ["Rules".into()].into(),
+        ..ten_lines()
+    };
     let before = memory.clone();
-    assert_eq!(
-        fit_to(
-            &mut memory,
-            &Policy {
-                pinned_sections: ["Rules".into()].into(),
-                ..ten_lines()
-            }
-        ),
-        Err(Stuck::Pinned)
-    );
+
+    assert_eq!(fit_to(&mut memory, &policy), Err(Stuck::Pinned));
     assert_eq!(memory, before);
 }
 
 #[test]
 fn sections_past_the_target_move_and_the_top_stays() {
+    let rules = "\n## Rules\n- rule one\n- rule two\n- rule three\n";
+    let ports = "\n## Old: ports\n- port one\n- port two\n- port three\n";
+    let mut memory = with_index(&format!("# Notes\n{rules}{ports}"));
+
+    let moved = fit_to(&mut memory, &ten_lines()).unwrap();
+
+    assert_eq!(paths(&moved), ["old-ports.md"]);
+    assert_eq!(
+        memory.files[INDEX].lossy(),
+        format!("# Notes\n{rules}- [Old: ports](old-ports.md)\n")
+    );
+    assert!(memory.files["old-ports.md"].lossy().ends_with(ports));
+}
+
+/// One part of a generated index.
+#[derive(Clone, Copy, Debug)]
+enum IndexPart {
+    Entry,
+    /// A pointer to the file of an earlier part. It is a repeat, or dead if that part has no file.
+    StrayPointer,
+    Section,
+    NestedList,
+    Code,
+    Prose,
+}
+
+fn any_index_part() -> impl Strategy<Value = IndexPart> {
+    prop_oneof![
+        4 => Just(IndexPart::Entry),
+        1 => Just(IndexPart::StrayPointer),
+        1 => Just(IndexPart::Section),
+        1 => Just(IndexPart::NestedList),
+        1 => Just(IndexPart::Code),
+        1 => Just(IndexPart::Prose),
+    ]
+}
+
+/// A memory in which each line that says something is unique, and has a tag such as `<3>`.
+fn generated_memory(parts: &[IndexPart], line_end: &str) -> Memory {
     let mut memory = Memory::default();
-    let section = |name: &str| format!("\n## {name}\n- {name} one\n- {name} two\n- {name} three\n");
-    memory.files.insert(
-        "MEMORY.md".into(),
-        Blob::new(format!(
-            "# Notes\n{}{}",
-            section("Rules"),
-            section("Old: ports")
-        )),
-    );
-    assert_eq!(
-        paths(&fit_to(&mut memory, &ten_lines()).unwrap()),
-        ["old-ports.md"]
-    );
-    assert_eq!(
-        memory.files["MEMORY.md"].lossy(),
-        format!(
-            "# Notes\n{}- [Old: ports](old-ports.md)\n",
-            section("Rules")
-        )
-    );
-    assert!(
-        memory.files["old-ports.md"]
-            .lossy()
-            .ends_with(&section("Old: ports"))
-    );
+    let mut index = String::new();
+    for (number, part) in parts.iter().enumerate() {
+        let tag = format!("<{number}>");
+        index += &match part {
+            IndexPart::Entry => {
+                let path = format!("f{number}.md");
+                write(&mut memory, &path, &format!("body of {tag}\n"));
+                format!("- [T]({path}) — summary {tag}\n")
+            }
+            IndexPart::StrayPointer => format!("- [T](f{}.md) — again {tag}\n", number / 2),
+            IndexPart::Section => format!("\n## Heading {tag}\n- first {tag}\n"),
+            IndexPart::NestedList => {
+                let words = "word ".repeat(number);
+                format!("- note {tag} {words}\n  - nested {tag}\n")
+            }
+            IndexPart::Code => format!("\n```\ncode {tag}\n```\n"),
+            IndexPart::Prose => format!("\nProse {tag}.\n\n"),
+        };
+    }
+    write(&mut memory, INDEX, &index.replace('\n', line_end));
+    memory
+}
+
+/// The text of every file, live or archived.
+fn all_text(memory: &Memory) -> String {
+    memory.whole().values().map(Blob::lossy).collect()
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn live_plus_archived_is_what_was_there(kinds in prop::collection::vec(0..9u8, 0..90), crlf: bool) {
-        let mut memory = Memory::default();
-        let mut line = |(n, kind): (usize, &u8)| match kind {
-            0..4 => {
-                memory.files.insert(format!("f{n}.md"), Blob::new(format!("body of <{n}>\n")));
-                format!("- [T](f{n}.md) — hook <{n}>\n")
-            }
-            4 => format!("- [T](f{}.md) — again <{n}>\n", n / 2),
-            5 => format!("\n## Heading <{n}>\n- first <{n}>\n"),
-            6 => format!("- note <{n}> {}\n  - nested <{n}>\n", "word ".repeat(n)),
-            7 => format!("\n```\ncode <{n}>\n```\n"),
-            _ => format!("\nProse <{n}>.\n\n"),
+    fn live_plus_archived_is_what_was_there(
+        parts in prop::collection::vec(any_index_part(), 0..90),
+        line_end in prop::sample::select(vec!["\n", "\r\n"]),
+    ) {
+        let mut memory = generated_memory(&parts, line_end);
+        let policy = Policy {
+            max_lines: 30,
+            max_size: 1500,
+            ..Policy::default()
         };
-        let index: String = kinds.iter().enumerate().map(&mut line).collect();
-        memory.files.insert("MEMORY.md".into(), Blob::new(if crlf { index.replace('\n', "\r\n") } else { index }));
-        let text_of = |memory: &Memory| memory.whole().values().map(|blob| blob.lossy().into_owned()).collect::<String>();
-        let (before, policy) = (text_of(&memory), Policy { max_lines: 30, max_size: 1500, ..Policy::default() });
+        let before = all_text(&memory);
+
         fit_to(&mut memory, &policy).unwrap();
-        prop_assert!(Limits::caps(&policy).admit_text(&memory.files["MEMORY.md"].lossy()));
-        let after = text_of(&memory);
+
+        prop_assert!(Limits::caps(&policy).admit_text(&memory.files[INDEX].lossy()));
+        let after = all_text(&memory);
         for line in before.lines().filter(|line| line.contains('<')) {
             let copies = after.lines().filter(|kept| *kept == line).count();
-            prop_assert!(copies == 1 || (copies > 1 && line.starts_with('#')), "{} stands {} times", line, copies);
+            if line.starts_with('#') {
+                // A heading is copied with each thing that leaves its section.
+                prop_assert!(copies >= 1, "{} is lost", line);
+            } else {
+                prop_assert_eq!(copies, 1, "copies of {}", line);
+            }
         }
     }
 }

@@ -1,169 +1,221 @@
 //! `check --fix`. Whatever leaves the index is kept.
 
-use super::rules::unindexed;
-use crate::caps::{self, Guards, Remedy};
+use super::unindexed::{SIDE_ARCHIVE, unindexed};
+use crate::caps::{self, Guards, Limits, Remedy};
 use crate::memory::archive::{self, Stamp};
+use crate::memory::path::{is_within, stem};
 use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::text::slug;
-use crate::memory::tree::{is_within, stem};
-use crate::memory::{Blob, Document, Memory, Policy, TEAM_FOLDER, Tree, entry, index, pointer};
-use std::collections::BTreeMap;
+use crate::memory::{
+    Block, Document, Frontmatter, Memory, MemoryPath, Policy, TEAM_FOLDER, Tree, entry, index,
+    pointer,
+};
+use std::collections::{BTreeMap, BTreeSet};
 
-/// Where evicted lines go in a folder that has no `.mem/`. The client does not load it.
-pub const SIDE_ARCHIVE: &str = "MEMORY-archive.md";
+const SIDE_ARCHIVE_OPENING: &str = "Lines that left the index. To restore one, move it back.\n";
 
+/// What it takes to fix an index.
 pub struct Fixes<'a> {
     pub policy: &'a Policy,
     pub stamp: &'a Stamp,
-    /// Renames that history shows.
+    /// The renames that history shows: each new path by its old one.
     pub renamed: BTreeMap<String, String>,
+    /// Files that must not reach the archive, since it is shared.
     pub stays_here: &'a dyn Fn(&str) -> bool,
+    /// Whether each note that no index line names gets one.
     pub index_unlisted: bool,
 }
 
 impl Fixes<'_> {
-    /// Heals `memory`, and says what was done.
+    /// Fixes `memory`, and returns a sentence for each thing that was done.
     pub fn apply(&self, memory: &mut Memory) -> Vec<String> {
-        let (name, mut done) = (&self.policy.index, Vec::new());
-        let Some(mut index) = Document::editable(memory.files.get(name)) else {
-            return done;
+        let Some(mut index) = Document::editable(memory.files.get(&self.policy.index)) else {
+            return Vec::new();
         };
-        let followed = self.follow_renames(&index, &memory.files);
-        index = Document::parse(&pointer::retarget(&index.to_string(), |path| {
-            followed.get(path).cloned()
-        }));
-        done.extend(
-            followed
-                .iter()
-                .map(|(old, new)| format!("followed {old} to {new}")),
-        );
-        let can_go = |path: &str| !is_within(path, TEAM_FOLDER) && !(self.stays_here)(path);
-        for fault in [Remedy::DeadPointer, Remedy::RepeatedPointer] {
-            let positions = caps::faulty_pointers(&index, &memory.files, fault, &can_go);
-            let records = archive::take_lines(
-                memory,
-                &mut index,
-                &positions,
-                fault.reason(),
-                self.stamp,
-                &|_| true,
-            );
-            done.extend(
-                records.iter().map(|record| {
-                    format!("archived a line for {} ({})", record.path, record.reason)
-                }),
-            );
-        }
+        let mut done = self.follow_renames(&mut index, &memory.files);
+        let dead = caps::dead_pointers(&index, &memory.files, &|path| self.may_archive(path));
+        done.extend(self.archive_lines(memory, &mut index, &dead, Remedy::DeadPointer));
+        let repeated = caps::repeated_pointers(&index);
+        done.extend(self.archive_lines(memory, &mut index, &repeated, Remedy::RepeatedPointer));
         if !done.is_empty() {
-            memory.files.insert(name.clone(), index.to_blob());
+            self.write_index(memory, &index);
         }
         if self.index_unlisted {
-            for path in unindexed(&memory.files.clone(), name) {
-                index::append(
-                    &mut index,
-                    entry::pointer_to(path, &Document::view(memory.files.get(path))),
-                );
-                memory.files.insert(name.clone(), index.to_blob());
-                done.push(format!("indexed {path}"));
+            done.extend(self.add_missing_pointers(memory, &mut index));
+        }
+        if !Limits::caps(self.policy).admit_text(&index.to_string()) {
+            self.mark_newest_as_recent(memory, &index);
+        }
+        done.extend(self.fit(memory));
+        done
+    }
+
+    /// Team memory is synced by itself, so a pointer into it is left alone.
+    fn may_archive(&self, path: &str) -> bool {
+        !is_within(path, TEAM_FOLDER) && !(self.stays_here)(path)
+    }
+
+    fn write_index(&self, memory: &mut Memory, index: &Document) {
+        let path = self.policy.index.clone();
+        memory.files.insert(path, index.to_blob());
+    }
+
+    /// Points each dead pointer to the file that its own has become. History may say which that is.
+    /// If it does not, it is the only unindexed note with a name like the pointer's.
+    fn follow_renames(&self, index: &mut Document, files: &Tree) -> Vec<String> {
+        let unlisted: Vec<UnlistedNote> = unindexed(files, &self.policy.index)
+            .into_iter()
+            .map(|path| UnlistedNote::read(path, files))
+            .collect();
+        let mut new_paths = BTreeMap::new();
+        for position in caps::dead_pointers(index, files, &|_| true) {
+            let line = &index.blocks[position];
+            let old = line.path().expect("a pointer has a path");
+            if let Some(new) = self.renamed.get(old)
+                && files.contains_key(new.as_str())
+            {
+                new_paths.insert(old.to_owned(), new.clone());
+            } else if let Some(new) = only_namesake(old, &line.title(), &unlisted) {
+                new_paths.insert(old.to_owned(), new.to_string());
             }
         }
-        // The newest pointers are at the bottom, and no sync may have seen them yet.
-        let recent = policy::recent(memory.meta.get(RECENT_PATH));
-        let from_bottom = index
-            .blocks
+        let text = pointer::retarget(&index.to_string(), |old| new_paths.get(old).cloned());
+        *index = Document::parse(&text);
+        new_paths
             .iter()
-            .rev()
-            .filter_map(|block| block.path())
-            .map(str::to_owned);
-        let mut newest: Vec<String> = from_bottom
-            .take_while(|path| !recent.contains(path))
-            .filter(|path| can_go(path))
-            .collect();
-        newest.reverse();
-        if !caps::Limits::caps(self.policy).admit_text(&index.to_string()) {
-            policy::mark_recent(&mut memory.meta, &newest);
+            .map(|(old, new)| format!("followed {old} to {new}"))
+            .collect()
+    }
+
+    /// Archives index lines, and leaves their files where they are.
+    fn archive_lines(
+        &self,
+        memory: &mut Memory,
+        index: &mut Document,
+        positions: &BTreeSet<usize>,
+        remedy: Remedy,
+    ) -> Vec<String> {
+        let reason = remedy.reason();
+        archive::take_lines(memory, index, positions, reason, self.stamp, &|_| true)
+            .iter()
+            .map(|record| format!("archived a line for {} ({reason})", record.path))
+            .collect()
+    }
+
+    fn add_missing_pointers(&self, memory: &mut Memory, index: &mut Document) -> Vec<String> {
+        let mut done = Vec::new();
+        for path in unindexed(&memory.files, &self.policy.index) {
+            let note = Document::view(memory.files.get(path));
+            index::append(index, entry::pointer_to(path, &note));
+            done.push(format!("indexed {path}"));
         }
-        let guards = Guards {
-            stays_here: self.stays_here,
-            was_deleted: &can_go,
-        };
-        for moved in caps::fit(memory, self.policy, &guards, self.stamp).unwrap_or_default() {
-            done.push(match moved.remedy {
-                Remedy::MovedToTopic => format!("moved \"{}\" to {}", moved.title, moved.path),
-                remedy => format!("archived {} ({})", moved.path, remedy.reason()),
-            });
+        if !done.is_empty() {
+            self.write_index(memory, index);
         }
         done
     }
 
-    /// For each dead pointer, the one unindexed file that history or its name says it has become.
-    fn follow_renames(&self, index: &Document, files: &Tree) -> BTreeMap<String, String> {
-        let unlisted = unindexed(files, &self.policy.index);
-        let names_of = |path: &String| {
-            [
-                slug(stem(path)),
-                slug(&entry::title_of(
-                    path,
-                    &Document::view(files.get(path)).front,
-                )),
-            ]
+    /// The newest pointers are at the bottom, and no sync may have seen them yet. Marking them as
+    /// recent makes them the last to be evicted.
+    fn mark_newest_as_recent(&self, memory: &mut Memory, index: &Document) {
+        let recent = policy::recent(memory.meta.get(RECENT_PATH));
+        let mut newest = Vec::new();
+        for path in index.blocks.iter().rev().filter_map(Block::path) {
+            if recent.iter().any(|known| known == path) {
+                break;
+            }
+            if self.may_archive(path) {
+                newest.push(path.to_owned());
+            }
+        }
+        newest.reverse();
+        policy::mark_recent(&mut memory.meta, &newest);
+    }
+
+    fn fit(&self, memory: &mut Memory) -> Vec<String> {
+        let guards = Guards {
+            stays_here: self.stays_here,
+            was_deleted: &|path| self.may_archive(path),
         };
-        let named: Vec<_> = unlisted
-            .into_iter()
-            .map(|path| (path, names_of(path)))
-            .collect();
-        let follow = |position: usize| {
-            let (old, title) = (
-                index.blocks[position].path()?,
-                slug(&index.blocks[position].title()),
-            );
-            let wanted = [slug(stem(old)), title];
-            let is_it = |names: &[String; 2]| {
-                names
-                    .iter()
-                    .any(|name| !name.is_empty() && wanted.contains(name))
-            };
-            let mut matches = named
-                .iter()
-                .filter(|(_, names)| is_it(names))
-                .map(|(path, _)| *path);
-            let by_name = matches.next().filter(|_| matches.next().is_none());
-            Some((
-                old.to_owned(),
-                self.renamed
-                    .get(old)
-                    .filter(|new| files.contains_key(*new))
-                    .or(by_name)?
-                    .clone(),
-            ))
-        };
-        caps::faulty_pointers(index, files, Remedy::DeadPointer, &|_| true)
-            .into_iter()
-            .filter_map(follow)
-            .collect()
+        match caps::fit(memory, self.policy, &guards, self.stamp) {
+            Ok(all_moved) => all_moved.iter().map(describe_move).collect(),
+            // The other fixes stand, and a check reports that the index is still over a cap.
+            Err(stuck) => {
+                tracing::debug!(?stuck, "the index cannot be brought within its caps");
+                Vec::new()
+            }
+        }
     }
 }
 
-/// Turns archive records into lines of a plain file. Their topic files stay where they were.
-/// Returns whether there were any.
+fn describe_move(moved: &caps::Moved) -> String {
+    match moved.remedy {
+        Remedy::MovedToTopic => format!("moved \"{}\" to {}", moved.title, moved.path),
+        remedy => format!("archived {} ({})", moved.path, remedy.reason()),
+    }
+}
+
+/// A note that no index line names. It may be what the file of a dead pointer was renamed to.
+struct UnlistedNote<'a> {
+    path: &'a MemoryPath,
+    stem_slug: String,
+    title_slug: String,
+}
+
+impl<'a> UnlistedNote<'a> {
+    fn read(path: &'a MemoryPath, files: &Tree) -> UnlistedNote<'a> {
+        let front = Frontmatter::of(&files[path].lossy());
+        UnlistedNote {
+            path,
+            stem_slug: slug(stem(path)),
+            title_slug: slug(&entry::title_of(path, &front)),
+        }
+    }
+
+    fn is_called(&self, slug: &str) -> bool {
+        !slug.is_empty() && (self.stem_slug == slug || self.title_slug == slug)
+    }
+}
+
+/// The note whose file name or title is like a pointer's `path` or `title`, if there is just one.
+fn only_namesake<'a>(
+    path: &str,
+    title: &str,
+    notes: &[UnlistedNote<'a>],
+) -> Option<&'a MemoryPath> {
+    let stem_slug = slug(stem(path));
+    let title_slug = slug(title);
+    let namesakes: Vec<_> = notes
+        .iter()
+        .filter(|note| note.is_called(&stem_slug) || note.is_called(&title_slug))
+        .collect();
+    match namesakes[..] {
+        [only] => Some(only.path),
+        _ => None,
+    }
+}
+
+/// For a folder that has no `.mem/`: turns the archive's records into lines of a plain file, and
+/// puts their notes back where they were. Returns whether there were any records.
 pub fn archive_beside(memory: &mut Memory) -> bool {
-    let mut records = archive::records(&std::mem::take(&mut memory.meta));
+    let mut records = archive::records(&memory.meta);
+    // The policy is not part of `meta`, so a policy file that the folder has is kept.
+    memory.meta.clear();
     if records.is_empty() {
         return false;
     }
     records.sort_by(|a, b| a.path.cmp(&b.path));
-    let old = memory.files.get(SIDE_ARCHIVE).map(Blob::lossy);
-    let mut file = Document::parse(
-        old.as_deref()
-            .unwrap_or("Lines that left the index. To restore one, move it back.\n"),
-    );
+    let mut file = match memory.files.get(SIDE_ARCHIVE) {
+        Some(old) => Document::parse(&old.lossy()),
+        None => Document::parse(SIDE_ARCHIVE_OPENING),
+    };
     for record in records {
-        record
-            .line
-            .iter()
-            .for_each(|line| index::put_back(&mut file, line));
+        if let Some(line) = &record.line {
+            index::put_back(&mut file, line);
+        }
         memory.files.extend(record.files);
     }
-    memory.files.insert(SIDE_ARCHIVE.to_owned(), file.to_blob());
+    let path = MemoryPath::fixed(SIDE_ARCHIVE);
+    memory.files.insert(path, file.to_blob());
     true
 }

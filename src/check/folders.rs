@@ -1,75 +1,100 @@
 //! Finds the memory among a repository's paths, and judges what a commit does to it.
 
-use super::{Finding, Rule, Severity, check, check_team};
-use crate::caps::Limits;
+use super::team::check_team;
+use super::{Fault, Finding, Rule, check};
+use crate::caps::{Limits, Measure, team_index};
+use crate::memory::path::unsanitised;
 use crate::memory::policy::{FORMAT_PATH, PolicyError, TEAM_PATH};
 use crate::memory::{Memory, Policy};
+use crate::profile::AGENT;
 use std::collections::BTreeSet;
 
-/// The memory folder that holds `path`, with its last slash, if it is one that is committed with code.
-fn folder_of(path: &str) -> Option<&str> {
-    let after = |marker: &str| {
-        format!("/{path}")
-            .find(marker)
-            .map(|at| at + marker.len() - 1)
-    };
-    let agent = || {
-        after("/.claude/agent-memory/").and_then(|start| Some(start + path[start..].find('/')? + 1))
-    };
-    after("/.claude/memory/")
-        .or_else(agent)
-        .map(|end| &path[..end])
-}
-
-/// The memory folders among `paths`. On a memory branch it is the top, which is written as nothing.
+/// The memory folders among `paths`, each with its last slash. On a memory branch the only one is
+/// the top, which is the empty string.
 pub fn memory_folders<'a>(paths: impl Iterator<Item = &'a String> + Clone) -> BTreeSet<&'a str> {
     if paths.clone().any(|path| path == FORMAT_PATH) {
-        BTreeSet::from([""])
+        return BTreeSet::from([""]);
+    }
+    paths.filter_map(|path| memory_folder_of(path)).collect()
+}
+
+/// The memory folder that holds `path`, if it is one that is committed with code.
+fn memory_folder_of(path: &str) -> Option<&str> {
+    if let Some(end) = end_of_folder(path, AGENT.committed_memory_folder) {
+        return Some(&path[..end]);
+    }
+    let name_start = end_of_folder(path, AGENT.subagent_memories_folder)?;
+    let name_end = name_start + path[name_start..].find('/')?;
+    Some(&path[..=name_end])
+}
+
+/// The offset in `path` just after `folder`, which may be at any depth.
+fn end_of_folder(path: &str, folder: &str) -> Option<usize> {
+    let start = format!("/{path}").find(&format!("/{folder}"))?;
+    Some(start + folder.len())
+}
+
+/// Checks a memory as the kind that it is: a team's or a personal one.
+pub fn check_memory(memory: &Memory) -> Result<Vec<Finding>, PolicyError> {
+    memory.check_policy()?;
+    if is_team(memory) {
+        Ok(check_team(&memory.files, memory.policy()))
     } else {
-        paths.filter_map(|path| folder_of(path)).collect()
+        Ok(check(&memory.files, memory.policy()))
     }
 }
 
-pub fn check_memory(memory: &Memory) -> Result<Vec<Finding>, PolicyError> {
-    let policy = Policy::read(&memory.meta)?;
-    Ok(if memory.meta.contains_key(TEAM_PATH) {
-        check_team(&memory.files, &policy)
-    } else {
-        check(&memory.files, &policy)
-    })
+fn is_team(memory: &Memory) -> bool {
+    memory.meta.contains_key(TEAM_PATH)
 }
 
-/// The findings that a commit is to blame for. A fault that one of its parents has blocks nothing, unless it grew.
+/// The findings that a commit is to blame for. A fault that one of its parents has blocks nothing,
+/// unless it grew.
 pub fn check_change(memory: &Memory, parents: &[Memory]) -> Result<Vec<Finding>, PolicyError> {
-    let policy = Policy::read(&memory.meta)?;
-    let caps = Limits::caps(&policy);
-    let weigh = |memory: &Memory| match memory.meta.contains_key(TEAM_PATH) {
-        true => caps.measure(&crate::caps::Loaded::of(&crate::caps::team_index::in_full(
-            &memory.files,
-        ))),
-        false => caps.measure_file(memory.files.get(&policy.index)),
-    };
-    let now = weigh(memory);
-    let was_as_far_over = parents.iter().map(weigh).any(|old| {
-        now.lines <= old.lines.max(caps.most.lines)
-            && now.size <= old.size.max(caps.most.size)
-            && !caps.admit(old)
-    });
-    let is_touched = |path: &str| {
-        parents
-            .iter()
-            .all(|parent| parent.files.get(path) != memory.files.get(path))
-    };
-    let blame = |finding: Finding| match finding.rule {
-        Rule::OverCap if was_as_far_over => Some(Finding {
-            severity: Severity::Warning,
-            ..finding
-        }),
-        Rule::OverCap | Rule::DeadPointer => Some(finding),
-        _ => is_touched(&finding.path).then_some(finding),
-    };
-    Ok(check_memory(memory)?
-        .into_iter()
-        .filter_map(blame)
-        .collect())
+    let mut blamed = Vec::new();
+    for finding in check_memory(memory)? {
+        let fault = match finding.rule() {
+            Rule::OverCap if was_as_far_over(memory, parents) => {
+                Fault::Inherited(Box::new(finding.fault))
+            }
+            // A change to another file can cause these two.
+            Rule::OverCap | Rule::DeadPointer => finding.fault,
+            _ if differs_from_all(&finding.path, memory, parents) => finding.fault,
+            _ => continue,
+        };
+        let committed_path = unsanitised(&finding.path);
+        blamed.push(Finding::new(&committed_path, finding.line, fault));
+    }
+    Ok(blamed)
+}
+
+fn differs_from_all(path: &str, memory: &Memory, parents: &[Memory]) -> bool {
+    parents
+        .iter()
+        .all(|parent| parent.files.get(path) != memory.files.get(path))
+}
+
+/// Whether the index of some parent is over a cap, and that of `memory` is no further over any.
+fn was_as_far_over(memory: &Memory, parents: &[Memory]) -> bool {
+    let policy = memory.policy();
+    let caps = Limits::caps(policy);
+    let now = measure_index(memory, policy);
+    for parent in parents {
+        let before = measure_index(parent, policy);
+        let gained_lines = now.lines > before.lines.max(caps.most.lines);
+        let gained_size = now.size > before.size.max(caps.most.size);
+        if !caps.admit(before) && !gained_lines && !gained_size {
+            return true;
+        }
+    }
+    false
+}
+
+fn measure_index(memory: &Memory, policy: &Policy) -> Measure {
+    let caps = Limits::caps(policy);
+    if is_team(memory) {
+        team_index::measure_in_full(&memory.files, caps)
+    } else {
+        caps.measure_file(memory.files.get(&policy.index))
+    }
 }

@@ -61,7 +61,7 @@ impl Claude {
     /// `config_dir` and `project_name` are the values of `CLAUDE_CONFIG_DIR` and `CLAUDE_CODE_PROJECT_DIR_NAME`.
     pub fn new(home: &Path, config_dir: Option<PathBuf>, project_name: Option<String>) -> Claude {
         let fixed_name = project_name.filter(|name| {
-            config_dir.is_some() && crate::memory::tree::is_safe(name) && !name.contains('/')
+            config_dir.is_some() && crate::memory::path::is_safe(name) && !name.contains('/')
         });
         Claude {
             home: home.to_owned(),

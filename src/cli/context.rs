@@ -167,7 +167,7 @@ impl Context {
         change: impl Fn(&mut Memory, &Session, Policy) -> Result<Vec<String>>,
     ) -> Result<()> {
         let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
-            change(memory, session, Policy::read(&memory.meta)?)
+            change(memory, session, memory.policy().clone())
         })?;
         let json = serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held });
         if self.out.json(&json) {

@@ -2,7 +2,7 @@
 
 use super::output::{self, Output, Style};
 use crate::caps::{Moved, Remedy};
-use crate::check::{Finding, Severity};
+use crate::check::{Finding, Severity, WordedFinding};
 use crate::error::{Exit, quoted};
 use crate::history::diff::{FileDiff, Mark};
 use crate::memory::text::count;
@@ -248,15 +248,23 @@ pub fn held(label: &str, held: &[Held]) {
 pub fn finding(finding: &Finding) -> String {
     format!(
         "{}:{}: {}; {}",
-        finding.path, finding.line, finding.message, finding.remedy
+        finding.path,
+        finding.line,
+        finding.message(),
+        finding.remedy()
     )
 }
 
-/// One line each, but for a long run of warnings of one kind.
 pub fn findings(out: &Output, findings: &[Finding]) {
+    let worded: Vec<WordedFinding> = findings.iter().map(Finding::worded).collect();
+    worded_findings(out, &worded);
+}
+
+/// One line each, but for a long run of warnings of one kind.
+pub fn worded_findings(out: &Output, findings: &[WordedFinding]) {
     for group in findings.chunk_by(|a, b| a.rule == b.rule) {
-        let is_error =
-            group[0].severity == Severity::Error && group[0].rule <= crate::check::Rule::TeamBranch;
+        let is_error = group[0].severity == Severity::Error
+            && group[0].rule.usual_severity() == Severity::Error;
         let shown = if is_error || group.len() <= MOST_OF_A_KIND + 1 {
             group.len()
         } else {

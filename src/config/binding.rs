@@ -3,7 +3,7 @@
 use crate::disk::real_path;
 use crate::git::{self, Settings};
 use crate::memory::TEAM_FOLDER;
-use crate::memory::tree::{is_hidden, is_markdown, is_within};
+use crate::memory::path::{is_hidden, is_markdown, is_within};
 use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};

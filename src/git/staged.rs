@@ -3,7 +3,7 @@
 use super::{inheriting, run, run_with_input};
 use crate::error::{Error, Result};
 use crate::memory::tree::MAX_FILE_BYTES;
-use crate::memory::{Blob, Tree};
+use crate::memory::{Blob, MemoryPath, Tree};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -73,7 +73,7 @@ impl<'a> Listing<'a> {
         for path in paths {
             match take_object(&mut unread) {
                 Some(content) if content.len() as u64 <= MAX_FILE_BYTES => {
-                    files.insert(path.to_owned(), Blob::new(content));
+                    files.insert(MemoryPath::sanitised(path), Blob::new(content));
                 }
                 _ => return Err(Error::UnsafeTree(path.to_owned())),
             }

@@ -47,8 +47,9 @@ fn shown(file: Option<&Blob>) -> String {
 pub fn between(old: &Memory, new: &Memory) -> Vec<FileDiff> {
     let diff = |change: Change| {
         let (before, after) = (
-            old.files.get(change.from.as_ref().unwrap_or(&change.path)),
-            new.files.get(&change.path),
+            old.files
+                .get(change.from.as_deref().unwrap_or(&change.path)),
+            new.files.get(change.path.as_str()),
         );
         let is_same = same_in_essence(before, after);
         let hunks = if is_same {

@@ -6,7 +6,7 @@ pub mod purge;
 pub mod restore;
 
 use crate::error::{Error, Result};
-use crate::memory::{Blob, Frontmatter, Id, Memory, Policy};
+use crate::memory::{Blob, Frontmatter, Id, Memory};
 use crate::merge::changes::{self, Action, Change};
 use crate::store::history::Commit;
 use crate::sync::Session;
@@ -66,7 +66,7 @@ fn events_in(session: &Session, commit: &Commit, local: bool) -> Result<Vec<Even
     let [old, new] = session
         .store()?
         .changes_in(commit)?
-        .map(|tree| Memory::split(tree, |path| session.binding.covers(path)));
+        .map(|tree| Memory::from_past_tree(tree, |path| session.binding.covers(path)));
     let event = |mut change: Change| {
         if commit
             .trailers(MERGED_TRAILER)
@@ -78,8 +78,8 @@ fn events_in(session: &Session, commit: &Commit, local: bool) -> Result<Vec<Even
         Event {
             content: new
                 .files
-                .get(&change.path)
-                .or(old.files.get(&change.path))
+                .get(change.path.as_str())
+                .or(old.files.get(change.path.as_str()))
                 .cloned(),
             change,
             origin: Origin::of(commit, local),
@@ -117,7 +117,9 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
         )
     };
     let mut known: HashSet<_> = published.iter().map(identity).collect();
-    let index = Policy::read(&session.memory_at(session.state.local)?.meta)?.index;
+    let local_memory = session.memory_at(session.state.local)?;
+    local_memory.check_policy()?;
+    let index = local_memory.policy().index.clone();
     let last_sent = published
         .iter()
         .find(|event| event.origin.machine == session.machine.name)
@@ -179,13 +181,13 @@ pub fn deleted(session: &Session, live: &Memory) -> Result<BTreeMap<String, Even
     let archived: HashSet<String> = crate::memory::archive::records(&live.meta)
         .into_iter()
         .flat_map(|record| record.files)
-        .map(|(path, _)| path)
+        .map(|(path, _)| path.to_string())
         .collect();
     for event in events(session, false)? {
         let path = event.change.path.clone();
         if seen.insert(path.clone())
             && event.content.is_some()
-            && !live.files.contains_key(&path)
+            && !live.files.contains_key(path.as_str())
             && !archived.contains(&path)
         {
             found.insert(path, event.clone());
@@ -218,7 +220,7 @@ pub fn overwritten(session: &Session, live: &Memory) -> Result<Vec<(String, Blob
             event
                 .content
                 .as_ref()
-                .filter(|_| live.files.contains_key(&event.change.path))?,
+                .filter(|_| live.files.contains_key(event.change.path.as_str()))?,
         );
         let gone: Vec<String> = lines
             .into_iter()
@@ -323,12 +325,12 @@ pub fn blame(session: &Session, path: &str, text: &str) -> Result<Vec<Option<Ori
         let [old, new] = store.changes_in(&commit)?;
         if open.is_empty() {
             break;
-        } else if new.contains_key(&path) {
+        } else if new.contains_key(path.as_str()) {
             path = crate::merge::renames::renames(&old, &new)
                 .into_iter()
                 .find(|(_, to)| *to == path)
-                .map_or(path.clone(), |(from, _)| from);
-            let before = old.get(&path).map(Blob::lossy).unwrap_or_default();
+                .map_or(path.clone(), |(from, _)| from.to_string());
+            let before = old.get(path.as_str()).map(Blob::lossy).unwrap_or_default();
             let before: HashSet<&str> = before.lines().map(str::trim).collect();
             open.extract_if(.., |at| !before.contains(lines[*at]))
                 .for_each(|at| origins[at] = Some(Origin::of(&commit, false)));

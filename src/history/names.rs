@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::memory::archive::{self, Record};
+use crate::memory::path::{file_name, is_markdown, stem};
 use crate::memory::text::slug;
-use crate::memory::tree::{file_name, is_markdown, stem};
 use crate::memory::{Blob, Document, Frontmatter, Tree};
 use std::collections::BTreeMap;
 
@@ -40,7 +40,7 @@ impl Names {
         self.0.entry(record.path.clone()).or_default().extend(
             [record.title(), record.id.clone()]
                 .into_iter()
-                .chain(record.files.iter().map(|(path, _)| path.clone())),
+                .chain(record.files.iter().map(|(path, _)| path.to_string())),
         );
     }
 

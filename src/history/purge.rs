@@ -3,10 +3,10 @@
 use crate::config::{Binding, Machine};
 use crate::error::Result;
 use crate::memory::archive::{self, Record};
+use crate::memory::path::{file_name, is_markdown};
 use crate::memory::policy::{self, RECENT_PATH};
 use crate::memory::text::short_hash;
-use crate::memory::tree::{file_name, is_markdown};
-use crate::memory::{Blob, Block, BlockKind, Document, Id, Memory, Policy, index};
+use crate::memory::{Blob, Block, BlockKind, Document, Id, Memory, MemoryPath, index};
 use crate::merge::moves::is_moved_text;
 use crate::sync::rewrite::{self, Scrub};
 use crate::sync::{self, Options, Reach, Session, message};
@@ -107,7 +107,9 @@ impl Purge {
 
 impl Scrub for Purge {
     fn memory(&self, memory: &mut Memory) {
-        memory.files.retain(|path, _| !self.paths.contains(path));
+        memory
+            .files
+            .retain(|path, _| !self.paths.contains(path.as_str()));
         for (path, blob) in memory
             .files
             .iter_mut()
@@ -127,12 +129,12 @@ impl Scrub for Purge {
                 || record
                     .files
                     .iter()
-                    .any(|(path, _)| self.paths.contains(path))
+                    .any(|(path, _)| self.paths.contains(path.as_str()))
             {
                 record.delete(&mut memory.meta);
                 // A line can link several files, and the others stay archived.
-                let is_other = |(path, _): &(String, Blob)| {
-                    !self.paths.contains(path) && record.line.is_some()
+                let is_other = |(path, _): &(MemoryPath, Blob)| {
+                    !self.paths.contains(path.as_str()) && record.line.is_some()
                 };
                 for file in record.files.iter().filter(|&x| is_other(x)).cloned() {
                     let stamp = archive::Stamp {
@@ -152,24 +154,17 @@ impl Scrub for Purge {
         {
             memory
                 .meta
-                .insert(RECENT_PATH.to_owned(), policy::recent_file(&recent));
+                .insert(MemoryPath::fixed(RECENT_PATH), policy::recent_file(&recent));
         }
-        if let Some(policy) = Policy::read(&memory.meta)
-            .ok()
-            .filter(|policy| !policy.pins.is_disjoint(&self.paths))
-        {
-            Policy {
-                pins: &policy.pins - &self.paths,
-                ..policy
-            }
-            .write(&mut memory.meta);
-        }
+        memory.set_pins(&memory.policy().pins - &self.paths);
     }
 
     fn mark(&self, memory: &mut Memory) {
-        if let Ok(mut policy) = Policy::read(&memory.meta) {
-            policy.purged.extend(self.paths.iter().map(short_hash));
-            policy.write(&mut memory.meta);
+        let mut policy = memory.policy().clone();
+        policy.purged.extend(self.paths.iter().map(short_hash));
+        // The purge matters more than its mark, so it goes on without one.
+        if let Err(error) = memory.set_policy(policy) {
+            tracing::debug!(%error, "the purged names cannot be added to the policy");
         }
     }
 

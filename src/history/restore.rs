@@ -5,7 +5,7 @@ use super::{Event, deleted, events, of_entry};
 use crate::error::{Error, Result, quoted};
 use crate::memory::archive::{self, Record};
 use crate::memory::policy;
-use crate::memory::{Blob, Document, Id, Memory, Policy, index};
+use crate::memory::{Blob, Document, Id, Memory, MemoryPath, index};
 use crate::merge::{merge_file, merge_memory};
 use crate::sync::Session;
 
@@ -34,7 +34,7 @@ pub fn find(
     gone_first: bool,
     loosest: Fit,
 ) -> Result<Found> {
-    let index_name = Policy::read(&memory.meta)?.index;
+    let index_name = memory.policy().index.clone();
     let (live, mut archived) = (Names::live(&memory.files, &index_name), Names::default());
     archive::records(&memory.meta)
         .iter()
@@ -44,7 +44,7 @@ pub fn find(
         let as_live = || {
             Ok::<_, Error>(
                 live.find(given, fit)?
-                    .map(|path| Found::Live(path.clone(), memory.files[&path].clone())),
+                    .map(|path| Found::Live(path.clone(), memory.files[path.as_str()].clone())),
             )
         };
         let as_archived = || {
@@ -113,7 +113,7 @@ pub fn version_at(
                 .collect::<Vec<_>>(),
         )
     };
-    let names = if then.files.contains_key(&path) {
+    let names = if then.files.contains_key(path.as_str()) {
         vec![path.clone()]
     } else {
         old_names()?
@@ -126,9 +126,9 @@ pub fn version_at(
     };
     let old = names
         .into_iter()
-        .find(|name| then.files.contains_key(name))
+        .find(|name| then.files.contains_key(name.as_str()))
         .ok_or_else(missing)?;
-    let now = if memory.files.contains_key(&path) {
+    let now = if memory.files.contains_key(path.as_str()) {
         path
     } else {
         old.clone()
@@ -137,7 +137,7 @@ pub fn version_at(
 }
 
 /// Gives `path` the pointer lines that it has in `source`, unless it has some.
-fn restore_pointers(memory: &mut Memory, source: &Memory, paths: &[&str], index_name: &str) {
+fn restore_pointers(memory: &mut Memory, source: &Memory, paths: &[&str], index_name: &MemoryPath) {
     let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
         return;
     };
@@ -162,11 +162,11 @@ pub fn restore(
     given: &str,
     at: Option<Option<Id>>,
 ) -> Result<String> {
-    let index_name = Policy::read(&memory.meta)?.index;
+    let index_name = memory.policy().index.clone();
     let (source, path, content) = match at {
         Some(commit) => {
             let (then, old, now) = version_at(session, memory, given, commit)?;
-            let content = then.files.get(&old).cloned();
+            let content = then.files.get(old.as_str()).cloned();
             (then, now, content)
         }
         None => match find(session, memory, given, true, Fit::Part)? {
@@ -195,7 +195,7 @@ pub fn restore(
     };
     memory
         .files
-        .extend(content.map(|content| (path.clone(), content)));
+        .extend(content.map(|content| (MemoryPath::sanitised(&path), content)));
     restore_pointers(memory, &source, &[&path], &index_name);
     if !session.private().is_match(&path) && path != index_name {
         policy::mark_recent(&mut memory.meta, std::slice::from_ref(&path));
@@ -211,7 +211,7 @@ pub fn restore_held(
 ) -> Result<Vec<String>> {
     let (published, index_name) = (
         session.memory_at(session.state.tip)?,
-        Policy::read(&memory.meta)?.index,
+        memory.policy().index.clone(),
     );
     let held = session
         .state
@@ -233,9 +233,10 @@ pub fn restore_held(
         let both = since
             .and_then(|since| merge_file(path, None, old, since))
             .or(since.cloned());
-        memory
-            .files
-            .insert(path.to_string(), both.unwrap_or_else(|| old.clone()));
+        memory.files.insert(
+            MemoryPath::sanitised(path),
+            both.unwrap_or_else(|| old.clone()),
+        );
     }
     restore_pointers(memory, &published, &paths, &index_name);
     Ok(paths.into_iter().map(str::to_owned).collect())
@@ -263,24 +264,25 @@ pub fn undo(session: &Session, memory: &mut Memory, commit: Option<Id>) -> Resul
             ));
         }
     };
-    let (mut before, after) = (session.memory_at(before)?, session.memory_at(after)?);
+    let (before, after) = (session.memory_at(before)?, session.memory_at(after)?);
     // Only the archive goes back with the files, and the policy if its commit was named.
     let goes_back = |path: &str| {
         path.starts_with(archive::FOLDER) || (commit.is_some() && path == policy::POLICY_PATH)
     };
-    before.meta.retain(|path, _| goes_back(path));
-    before.meta.extend(
+    let mut meta = before.meta_with_policy();
+    meta.retain(|path, _| goes_back(path));
+    meta.extend(
         after
-            .meta
-            .iter()
-            .filter(|(path, _)| !goes_back(path))
-            .map(|(path, blob)| (path.clone(), blob.clone())),
+            .meta_with_policy()
+            .into_iter()
+            .filter(|(path, _)| !goes_back(path)),
     );
+    let before = Memory::from_parts(before.files, meta);
     *memory = merge_memory(
         &after,
         memory,
         &before,
-        &Policy::read(&memory.meta)?.index,
+        &memory.policy().index,
         &session.machine.stamp(),
     );
     Ok(())

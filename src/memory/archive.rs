@@ -1,11 +1,15 @@
-//! `.mem/archive/`: what left the index, verbatim, and how to put it back.
+//! `.mem/archive/`: what left the index, word for word, and how to put it back.
+//!
+//! A record is the file `ID.entry.md`. Its frontmatter says where the entry was, and its body has
+//! the index line. The entry's own files are beside it, as `ID.1.md`, `ID.2.md` and so on.
 
 use super::frontmatter::Field;
 use super::index::{self, Placed};
+use super::path::{is_hidden, stem};
 use super::text::{ascii_slug, short_hash};
-use super::tree::{free_name, is_hidden, is_safe, stem};
-use super::{Blob, Document, Frontmatter, Memory, Tree, pointer};
-use std::collections::BTreeSet;
+use super::tree::{changed, free_name};
+use super::{Blob, Block, BlockKind, Document, Frontmatter, Memory, MemoryPath, Tree, pointer};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub const FOLDER: &str = ".mem/archive/";
 const RECORD_SUFFIX: &str = ".entry.md";
@@ -23,20 +27,19 @@ impl Stamp {
     }
 }
 
+/// One archived entry: an index line, some files, or both.
 #[derive(Clone, Debug)]
 pub struct Record {
     pub id: String,
     pub date: String,
     pub machine: String,
     pub reason: String,
-    /// The file that the entry is known by, though that may still be live.
+    /// The file that the entry is known by, though that may still be live. For a section of the
+    /// index, its title.
     pub path: String,
     pub line: Option<Placed>,
-    pub files: Vec<(String, Blob)>,
-}
-
-fn file_path(id: &str, position: usize) -> String {
-    format!("{FOLDER}{id}.{}.md", position + 1)
+    /// Each file, with the path that it had.
+    pub files: Vec<(MemoryPath, Blob)>,
 }
 
 /// The record that a path in `.mem/` stands for.
@@ -52,36 +55,47 @@ pub fn records(meta: &Tree) -> Vec<Record> {
 
 /// The records of `meta` that `other` lacks.
 pub fn records_not_in(meta: &Tree, other: &Tree) -> Vec<Record> {
-    let new = super::tree::changed(other, meta)
+    changed(other, meta)
         .into_iter()
-        .filter(|path| !other.contains_key(*path));
-    new.filter_map(|path| Record::read(meta, id_of(path)?))
+        .filter(|path| !other.contains_key(*path))
+        .filter_map(|path| Record::read(meta, id_of(path)?))
         .collect()
 }
 
+fn record_path(id: &str) -> String {
+    format!("{FOLDER}{id}{RECORD_SUFFIX}")
+}
+
+/// Where a record keeps the file at `position` of its list.
+fn file_path(id: &str, position: usize) -> String {
+    format!("{FOLDER}{id}.{}.md", position + 1)
+}
+
+fn put(meta: &mut Tree, path: &str, blob: Blob) {
+    let path = MemoryPath::new(path).expect("a record's id is a slug, or comes from a safe path");
+    meta.insert(path, blob);
+}
+
 impl Record {
-    /// Named by its content: a reused file name overwrites nothing, and one eviction made twice is one record.
+    /// The id comes from the content. So a file name that is used again overwrites nothing, and
+    /// two machines that evict the same entry make the same record.
     pub fn new(
         path: &str,
         line: Option<Placed>,
-        files: Vec<(String, Blob)>,
+        files: Vec<(MemoryPath, Blob)>,
         reason: &str,
         stamp: &Stamp,
     ) -> Record {
-        let said = line
-            .as_ref()
-            .map(|placed| placed.line.key())
-            .unwrap_or_default();
-        let content: String = files
-            .iter()
-            .map(|(path, blob)| format!("{path} {}\n", blob.id()))
-            .collect();
+        let mut content = format!("{path}\n");
+        if let Some(placed) = &line {
+            content += &placed.line.key();
+        }
+        content.push('\n');
+        for (file, blob) in &files {
+            content += &format!("{file} {}\n", blob.id());
+        }
         Record {
-            id: format!(
-                "{}-{}",
-                ascii_slug(stem(path)),
-                short_hash(format!("{path}\n{said}\n{content}"))
-            ),
+            id: format!("{}-{}", ascii_slug(stem(path)), short_hash(content)),
             date: stamp.date(),
             machine: stamp.machine.clone(),
             reason: reason.to_owned(),
@@ -91,164 +105,177 @@ impl Record {
         }
     }
 
+    /// `None` if `meta` has no such record.
     pub fn read(meta: &Tree, id: &str) -> Option<Record> {
-        let text = meta.get(&format!("{FOLDER}{id}{RECORD_SUFFIX}"))?.lossy();
+        let text = meta.get(record_path(id).as_str())?.lossy();
         let (front, body) = Frontmatter::split(&text);
-        let get = |key| front.get(key).unwrap_or_default();
-        let mut blocks = Document::parse_body(body).blocks;
-        let heading = blocks
-            .first()
-            .is_some_and(|first| first.level().is_some())
-            .then(|| blocks.remove(0));
-        // A nested item reads as code once it stands alone, so its kind is taken from its text.
-        let line = blocks.first().map(|first| {
-            let text: String = blocks
-                .iter()
-                .flat_map(|block| [block.gap.as_str(), &block.text])
-                .collect();
-            let kind = if pointer::marker_len(&first.text).is_some() {
-                super::BlockKind::Item
-            } else {
-                first.kind
-            };
-            Placed {
-                line: super::Block::new(kind, &text[first.gap.len()..]),
-                heading,
-                after: front.get("after"),
-            }
-        });
-        let paths = front
-            .fields
-            .iter()
-            .filter(|field| field.key == "file")
-            .map(Field::value);
-        let file = |(position, path): (usize, String)| {
-            let blob = meta
-                .get(&file_path(id, position))
-                .filter(|_| is_safe(&path) && !is_hidden(&path))?;
-            Some((path, blob.clone()))
-        };
-        let files = paths.enumerate().filter_map(file).collect();
-        let (date, machine, reason, path) =
-            (get("date"), get("machine"), get("reason"), get("entry"));
+        // An empty value is read as a missing key, so a missing key means an empty value.
         Some(Record {
             id: id.to_owned(),
-            date,
-            machine,
-            reason,
-            path,
-            line,
-            files,
+            date: front.get("date").unwrap_or_default(),
+            machine: front.get("machine").unwrap_or_default(),
+            reason: front.get("reason").unwrap_or_default(),
+            path: front.get("entry").unwrap_or_default(),
+            line: read_line(body, front.get("after")),
+            files: read_files(meta, id, &front),
         })
     }
 
     pub fn write(&self, meta: &mut Tree) {
         let mut front = Frontmatter::default();
-        let after = self.line.as_ref().and_then(|placed| placed.after.as_ref());
-        let fields = [
-            ("entry", &self.path),
-            ("date", &self.date),
-            ("machine", &self.machine),
-            ("reason", &self.reason),
-        ];
-        let files = self.files.iter().map(|(path, _)| ("file", path));
-        for (key, value) in fields
-            .into_iter()
-            .chain(after.map(|after| ("after", after)))
-            .chain(files)
-        {
-            front.push(&Field::new(key, value));
+        front.push(&Field::new("entry", &self.path));
+        front.push(&Field::new("date", &self.date));
+        front.push(&Field::new("machine", &self.machine));
+        front.push(&Field::new("reason", &self.reason));
+        let mut body = String::new();
+        if let Some(placed) = &self.line {
+            if let Some(after) = &placed.after {
+                front.push(&Field::new("after", after));
+            }
+            for block in placed.heading.iter().chain([&placed.line]) {
+                body += block.text.trim_end_matches('\n');
+                body.push('\n');
+            }
         }
-        let blocks = self
-            .line
-            .iter()
-            .flat_map(|placed| placed.heading.iter().chain([&placed.line]));
-        let body: String = blocks
-            .flat_map(|block| [block.text.trim_end_matches('\n'), "\n"])
-            .collect();
-        meta.insert(
-            format!("{FOLDER}{}{RECORD_SUFFIX}", self.id),
-            Blob::new(format!("{front}{body}")),
-        );
-        for (position, (_, blob)) in self.files.iter().enumerate() {
-            meta.insert(file_path(&self.id, position), blob.clone());
+        for (position, (path, blob)) in self.files.iter().enumerate() {
+            front.push(&Field::new("file", path));
+            put(meta, &file_path(&self.id, position), blob.clone());
         }
+        let record = Blob::new(format!("{front}{body}"));
+        put(meta, &record_path(&self.id), record);
     }
 
     pub fn delete(&self, meta: &mut Tree) {
-        meta.remove(&format!("{FOLDER}{}{RECORD_SUFFIX}", self.id));
-        (0..self.files.len())
-            .for_each(|position| drop(meta.remove(&file_path(&self.id, position))));
+        meta.remove(record_path(&self.id).as_str());
+        for position in 0..self.files.len() {
+            meta.remove(file_path(&self.id, position).as_str());
+        }
     }
 
     pub fn title(&self) -> String {
-        self.line
-            .as_ref()
-            .map_or_else(|| stem(&self.path).to_owned(), |placed| placed.line.title())
+        match &self.line {
+            Some(placed) => placed.line.title(),
+            None => stem(&self.path).to_owned(),
+        }
     }
 
     /// The index line, then the files.
     pub fn text(&self) -> String {
-        let line = self
-            .line
-            .iter()
-            .map(|placed| format!("{}\n", placed.line.text.trim_end()));
-        line.chain(self.files.iter().map(|(_, blob)| blob.lossy().into_owned()))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let mut parts = Vec::new();
+        if let Some(placed) = &self.line {
+            parts.push(format!("{}\n", placed.line.text.trim_end()));
+        }
+        for (_, blob) in &self.files {
+            parts.push(blob.lossy().into_owned());
+        }
+        parts.join("\n")
     }
 
-    /// Makes the entry live again, and returns the name it has now: a file that took its old name stays.
-    pub fn restore(&self, memory: &mut Memory, index_name: &str) -> String {
-        let mut renamed = Vec::new();
-        for (path, blob) in &self.files {
-            if memory.files.get(path) != Some(blob) {
-                let name = free_name(&memory.files, path);
-                memory.files.insert(name.clone(), blob.clone());
-                renamed.push((path, name));
-            }
-        }
-        let new_name = |old: &str| {
-            renamed
-                .iter()
-                .find(|(path, new)| *path == old && new != old)
-                .map(|(_, new)| new.clone())
-        };
+    /// Makes the entry live again, and returns its name. If another file has taken the old name,
+    /// that file stays and the entry gets a new one.
+    pub fn restore(&self, memory: &mut Memory, index_name: &MemoryPath) -> String {
+        let new_names = self.restore_files(&mut memory.files);
         if let Some(placed) = &self.line {
             let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
+                // The line cannot go into an index that is not text, so the record keeps it.
                 return self.path.clone();
             };
-            let line = super::Block::new(
-                placed.line.kind,
-                pointer::retarget(&placed.line.text, new_name),
-            );
-            let key = line.key();
-            if !index
-                .blocks
-                .iter()
-                .any(|block| block.link == line.link && block.key() == key)
-            {
-                index::put_back(
-                    &mut index,
-                    &Placed {
-                        line,
-                        ..placed.clone()
-                    },
-                );
-                memory.files.insert(index_name.to_owned(), index.to_blob());
+            let text = pointer::retarget(&placed.line.text, |old| new_names.get(old).cloned());
+            let placed = Placed {
+                line: Block::new(placed.line.kind, text),
+                ..placed.clone()
+            };
+            if !has_line(&index, &placed.line) {
+                index::put_back(&mut index, &placed);
+                memory.files.insert(index_name.clone(), index.to_blob());
             }
         }
         self.delete(&mut memory.meta);
-        let name = self
-            .files
-            .first()
-            .filter(|_| self.line.is_none())
-            .map_or(&self.path, |(file, _)| file);
-        new_name(name).unwrap_or_else(|| name.clone())
+        let old_name = match (&self.line, self.files.first()) {
+            (None, Some((file, _))) => file.as_str(),
+            _ => self.path.as_str(),
+        };
+        match new_names.get(old_name) {
+            Some(new_name) => new_name.clone(),
+            None => old_name.to_owned(),
+        }
+    }
+
+    /// Returns the new name of each file whose old one is taken.
+    fn restore_files(&self, files: &mut Tree) -> BTreeMap<&str, String> {
+        let mut new_names = BTreeMap::new();
+        for (path, blob) in &self.files {
+            if files.get(path) == Some(blob) {
+                continue;
+            }
+            let name = free_name(files, path);
+            if name != *path {
+                new_names.entry(path.as_str()).or_insert(name.to_string());
+            }
+            files.insert(name, blob.clone());
+        }
+        new_names
     }
 }
 
-/// Moves index lines to the archive, each with the files that no live line names any more.
+fn has_line(index: &Document, line: &Block) -> bool {
+    let key = line.key();
+    index
+        .blocks
+        .iter()
+        .any(|block| block.link == line.link && block.key() == key)
+}
+
+/// The index line in a record's body, with the heading that it stood under.
+fn read_line(body: &str, after: Option<String>) -> Option<Placed> {
+    let document = Document::parse_body(body);
+    let (heading, blocks) = match document.blocks.split_first() {
+        Some((first, rest)) if first.level().is_some() => (Some(first.clone()), rest),
+        _ => (None, document.blocks.as_slice()),
+    };
+    let first = blocks.first()?;
+    // A nested item parses as code once it stands alone, so its kind is taken from its text.
+    let kind = match pointer::marker_len(&first.text) {
+        Some(_) => BlockKind::Item,
+        None => first.kind,
+    };
+    Some(Placed {
+        line: Block::new(kind, joined_text(blocks)),
+        heading,
+        after,
+    })
+}
+
+/// The files that a record lists. Anyone who can push can write a record, so a file that would be
+/// restored outside the directory, or to a hidden path, is left out.
+fn read_files(meta: &Tree, id: &str, front: &Frontmatter) -> Vec<(MemoryPath, Blob)> {
+    let listed = front.fields.iter().filter(|field| field.key == "file");
+    let mut files = Vec::new();
+    for (position, field) in listed.enumerate() {
+        if let Ok(path) = MemoryPath::new(&field.value())
+            && !is_hidden(&path)
+            && let Some(blob) = meta.get(file_path(id, position).as_str())
+        {
+            files.push((path, blob.clone()));
+        }
+    }
+    files
+}
+
+/// The text of `blocks`, with the blank lines between them.
+fn joined_text(blocks: &[Block]) -> String {
+    let mut text = String::new();
+    for (position, block) in blocks.iter().enumerate() {
+        if position > 0 {
+            text += &block.gap;
+        }
+        text += &block.text;
+    }
+    text
+}
+
+/// Moves index lines to the archive, each with the files that no live line links to any more.
+/// The caller writes `index` back.
 pub fn take_lines(
     memory: &mut Memory,
     index: &mut Document,
@@ -260,37 +287,45 @@ pub fn take_lines(
     let lines = index::placed(index, |position, _| positions.contains(&position));
     index::remove_lines(index, positions);
     let still_linked = index::linked(index);
-    let mut taken = Vec::new();
+    let mut records = Vec::new();
     for placed in lines {
-        let paths = index::linked_by(&placed.line)
-            .into_iter()
-            .filter(|path| !still_linked.contains(path) && !must_stay(path));
-        let files = paths
-            .filter_map(|path| memory.files.remove_entry(&path))
-            .collect();
-        let path = placed.line.path().unwrap_or_default().to_owned();
+        let mut files = Vec::new();
+        for path in index::linked_by(&placed.line) {
+            if !still_linked.contains(&path) && !must_stay(&path) {
+                files.extend(memory.files.remove_entry(path.as_str()));
+            }
+        }
+        // A line that is not a pointer has no file to be known by.
+        let path = placed.line.path().unwrap_or("").to_owned();
         let record = Record::new(&path, Some(placed), files, reason, stamp);
         record.write(&mut memory.meta);
-        taken.push(record);
+        records.push(record);
     }
-    taken
+    records
 }
 
-/// Archives a topic file with its pointer lines.
-pub fn take_entry(memory: &mut Memory, index_name: &str, path: &str, reason: &str, stamp: &Stamp) {
+/// Archives a note with its pointer lines.
+pub fn take_entry(
+    memory: &mut Memory,
+    index_name: &MemoryPath,
+    path: &str,
+    reason: &str,
+    stamp: &Stamp,
+) {
     if let Some(mut index) = Document::editable(memory.files.get(index_name)) {
-        let own = index
+        let positions: BTreeSet<usize> = index
             .pointers()
-            .filter(|(_, block)| block.path() == Some(path));
-        let positions: BTreeSet<usize> = own.map(|(position, _)| position).collect();
-        if !take_lines(memory, &mut index, &positions, reason, stamp, &|other| {
-            other != path
-        })
-        .is_empty()
-        {
-            memory.files.insert(index_name.to_owned(), index.to_blob());
+            .filter(|(_, block)| block.path() == Some(path))
+            .map(|(position, _)| position)
+            .collect();
+        if !positions.is_empty() {
+            take_lines(memory, &mut index, &positions, reason, stamp, &|linked| {
+                linked != path
+            });
+            memory.files.insert(index_name.clone(), index.to_blob());
         }
     }
+    // The file is still here if it had no pointer, or if another line links to it.
     if let Some(file) = memory.files.remove_entry(path) {
         Record::new(path, None, vec![file], reason, stamp).write(&mut memory.meta);
     }
@@ -299,7 +334,7 @@ pub fn take_entry(memory: &mut Memory, index_name: &str, path: &str, reason: &st
 /// Archives the text under a heading of the index, as one entry.
 pub fn take_section(
     memory: &mut Memory,
-    index_name: &str,
+    index_name: &MemoryPath,
     title: &str,
     reason: &str,
     stamp: &Stamp,
@@ -307,42 +342,35 @@ pub fn take_section(
     let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
         return;
     };
-    let Some(start) = index
+    let Some(heading_at) = index
         .blocks
         .iter()
         .position(|block| block.level().is_some() && block.title() == title)
     else {
         return;
     };
-    let end = start
-        + 1
-        + index.blocks[start + 1..]
-            .iter()
-            .take_while(|block| block.level().is_none())
-            .count();
-    let Some(first) = index.blocks[start + 1..end].first() else {
-        return;
-    };
-    let text: String = index.blocks[start + 1..end]
+    let start = heading_at + 1;
+    let length = index.blocks[start..]
         .iter()
-        .flat_map(|block| [block.gap.as_str(), &block.text])
-        .collect();
-    let line = super::Block::new(first.kind, &text[first.gap.len()..]);
+        .take_while(|block| block.level().is_none())
+        .count();
+    if length == 0 {
+        return;
+    }
+    let section = &index.blocks[start..start + length];
     let placed = Placed {
-        line,
-        heading: Some(index.blocks[start].clone()),
+        line: Block::new(section[0].kind, joined_text(section)),
+        heading: Some(index.blocks[heading_at].clone()),
         after: None,
     };
     Record::new(title, Some(placed), Vec::new(), reason, stamp).write(&mut memory.meta);
-    index::remove_lines(&mut index, &(start + 1..end).collect());
-    memory.files.insert(index_name.to_owned(), index.to_blob());
+    index::remove_lines(&mut index, &(start..start + length).collect());
+    memory.files.insert(index_name.clone(), index.to_blob());
 }
 
 /// Archives text that was never a file or an index line of its own.
-pub fn keep_text(meta: &mut Tree, about: &str, text: &str, reason: &str, stamp: &Stamp) {
-    let file = (
-        super::tree::with_suffix(about, "-other-version"),
-        Blob::new(format!("{}\n", text.trim_end())),
-    );
-    Record::new(about, None, vec![file], reason, stamp).write(meta);
+pub fn keep_text(meta: &mut Tree, about: &MemoryPath, text: &str, reason: &str, stamp: &Stamp) {
+    let path = about.with_suffix("-other-version");
+    let blob = Blob::new(format!("{}\n", text.trim_end()));
+    Record::new(about, None, vec![(path, blob)], reason, stamp).write(meta);
 }

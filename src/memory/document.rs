@@ -1,9 +1,9 @@
 //! A Markdown file as frontmatter and blocks. Printing it gives back the bytes that were parsed.
 
+use super::Blob;
 use super::block::{Block, BlockKind};
 use super::frontmatter::Frontmatter;
 use super::scan;
-use super::tree::Blob;
 use std::{fmt, mem};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";

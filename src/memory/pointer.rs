@@ -3,8 +3,8 @@
 //! In the pointer `- [Use pnpm](use-pnpm.md) — never npm`, the `- ` is the marker, "Use pnpm" is
 //! the title, `use-pnpm.md` is the path and "never npm" is the summary.
 
+use super::path::is_markdown;
 use super::text::is_unspaced;
-use super::tree::is_markdown;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use std::ops::Range;
 

@@ -2,16 +2,18 @@
 
 use super::renames::renames;
 use crate::memory::tree::changed;
-use crate::memory::{Memory, archive};
+use crate::memory::{Memory, Tree, archive};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+/// What happened to an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Added,
     Changed,
+    /// Changed on two machines. Only a commit's message tells this from `Changed`.
     Merged,
     Renamed,
     Deleted,
@@ -20,6 +22,7 @@ pub enum Action {
 }
 
 impl Action {
+    /// The word for it in a commit's subject.
     pub fn verb(self) -> &'static str {
         match self {
             Action::Added => "add",
@@ -34,11 +37,20 @@ impl Action {
 }
 
 impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Action::Added => "added",
+            Action::Changed => "changed",
+            Action::Merged => "merged",
+            Action::Renamed => "renamed",
+            Action::Deleted => "deleted",
+            Action::Archived => "archived",
+            Action::Restored => "restored",
+        })
     }
 }
 
+/// One entry that differs between two memories.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Change {
     pub action: Action,
@@ -52,64 +64,73 @@ pub struct Change {
 }
 
 impl Change {
+    /// What is shown after the path: the old name or the reason, in brackets, or nothing.
     pub fn detail(&self) -> String {
-        let from = self.from.as_ref().map(|from| format!(" (was {from})"));
-        from.or(self.reason.as_ref().map(|reason| format!(" ({reason})")))
-            .unwrap_or_default()
+        match (&self.from, &self.reason) {
+            (Some(from), _) => format!(" (was {from})"),
+            (None, Some(reason)) => format!(" ({reason})"),
+            (None, None) => String::new(),
+        }
     }
 }
 
+/// The changes that lead from `old` to `new`, by path.
 pub fn between(old: &Memory, new: &Memory) -> Vec<Change> {
-    let by_path = |records: Vec<archive::Record>| -> BTreeMap<String, String> {
-        let paths = |record: &archive::Record| -> Vec<(String, String)> {
-            let own = record
-                .line
-                .iter()
-                .map(|_| &record.path)
-                .filter(|path| !path.is_empty());
-            record
-                .files
-                .iter()
-                .map(|(path, _)| path)
-                .chain(own)
-                .map(|path| (path.clone(), record.reason.clone()))
-                .collect()
-        };
-        records.iter().flat_map(paths).collect()
-    };
-    let archived = by_path(archive::records_not_in(&new.meta, &old.meta));
-    let restored = by_path(archive::records_not_in(&old.meta, &new.meta));
+    let archived = archived_only_in(&new.meta, &old.meta);
+    let restored = archived_only_in(&old.meta, &new.meta);
     let mut renamed = renames(&old.files, &new.files);
-    renamed.retain(|old, new| !archived.contains_key(old) && !restored.contains_key(new));
-    let sources: BTreeMap<&String, &String> = renamed.iter().map(|(old, new)| (new, old)).collect();
-    let paths = changed(&old.files, &new.files)
-        .into_iter()
-        .chain(archived.keys().map(String::as_str));
-    let change = |path: &str| {
-        let (path, was_there) = (path.to_owned(), old.files.contains_key(path));
-        let (from, reason) = (
-            sources.get(&path).map(|from| from.to_string()),
-            archived.get(&path).cloned(),
-        );
-        let action = match new.files.contains_key(&path) {
-            false if renamed.contains_key(&path) => return None,
-            _ if reason.is_some() => Action::Archived,
-            false => Action::Deleted,
-            true if was_there => Action::Changed,
-            true if from.is_some() => Action::Renamed,
-            true if restored.contains_key(&path) => Action::Restored,
-            true => Action::Added,
+    renamed.retain(|from, to| {
+        !archived.contains_key(from.as_str()) && !restored.contains_key(to.as_str())
+    });
+    let old_names: BTreeMap<&str, &str> = renamed
+        .iter()
+        .map(|(from, to)| (to.as_str(), from.as_str()))
+        .collect();
+
+    // When only a pointer is archived, its entry has changed though its file has not.
+    let mut paths: BTreeSet<&str> = archived.keys().map(String::as_str).collect();
+    for path in changed(&old.files, &new.files) {
+        // A rename is told once, under the new name.
+        if !renamed.contains_key(path) {
+            paths.insert(path);
+        }
+    }
+
+    let mut changes = Vec::new();
+    for path in paths {
+        let action = if archived.contains_key(path) {
+            Action::Archived
+        } else if !new.files.contains_key(path) {
+            Action::Deleted
+        } else if old.files.contains_key(path) {
+            Action::Changed
+        } else if old_names.contains_key(path) {
+            Action::Renamed
+        } else if restored.contains_key(path) {
+            Action::Restored
+        } else {
+            Action::Added
         };
-        Some(Change {
+        changes.push(Change {
             action,
-            path,
-            from,
-            reason,
-        })
-    };
-    paths
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .filter_map(change)
-        .collect()
+            path: path.to_owned(),
+            from: old_names.get(path).map(|from| from.to_string()),
+            reason: archived.get(path).cloned(),
+        });
+    }
+    changes
+}
+
+/// The paths in the records that `meta` has and `other` lacks, each with its record's reason.
+fn archived_only_in(meta: &Tree, other: &Tree) -> BTreeMap<String, String> {
+    let mut reasons = BTreeMap::new();
+    for record in archive::records_not_in(meta, other) {
+        for (path, _) in &record.files {
+            reasons.insert(path.to_string(), record.reason.clone());
+        }
+        if record.line.is_some() && !record.path.is_empty() {
+            reasons.insert(record.path, record.reason);
+        }
+    }
+    reasons
 }

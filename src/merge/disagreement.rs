@@ -3,8 +3,8 @@
 use super::versions::Versions;
 use crate::memory::comment::{self, DisagreementComment, Passage};
 use crate::memory::frontmatter::Field;
+use crate::memory::path::is_markdown;
 use crate::memory::text::squeeze;
-use crate::memory::tree::is_markdown;
 use crate::memory::{Blob, Block, Document, Tree, index};
 use serde::Serialize;
 use std::ops::Range;
@@ -214,7 +214,7 @@ impl Disagreement {
 
     /// Applies `choice` and drops the comment. Does nothing if the comment is no longer there.
     pub fn settle(&self, files: &mut Tree, choice: &Choice) {
-        if let Some(file) = files.get_mut(&self.path)
+        if let Some(file) = files.get_mut(self.path.as_str())
             && let Some(settled) = self.settled_file(file, choice)
         {
             *file = settled;

@@ -5,81 +5,107 @@ use crate::memory::policy::{self, POLICY_PATH, RECENT_PATH};
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Tree};
 use std::collections::BTreeSet;
+use toml::{Table, Value};
 
 pub fn merge(base: &Tree, x: &Tree, y: &Tree) -> Tree {
     let mut merged = x.clone();
     for path in changed(base, y) {
-        let [base, x, y] = [base, x, y].map(|tree| tree.get(path));
-        let both_changed = || match path {
-            POLICY_PATH => merge_policy([base, x, y]),
-            RECENT_PATH => Some(merge_recent([base, x, y].map(policy::recent))),
-            _ => None,
-        };
-        let either = || {
-            [x, y]
-                .into_iter()
-                .flatten()
-                .min_by_key(|blob| blob.id())
-                .cloned()
-        };
-        let content = three_way(base, x, y)
-            .map(Option::<&Blob>::cloned)
-            .unwrap_or_else(|| both_changed().or_else(either));
+        let content = merge_meta_file(path, base.get(path), x.get(path), y.get(path));
         set(&mut merged, path, content.as_ref());
     }
     merged
 }
 
-fn merge_policy(files: [Option<&Blob>; 3]) -> Option<Blob> {
-    let [base, x, y] = files.map(|file| policy::table(file).ok());
-    let (base, x, y) = (base.unwrap_or_default(), x?, y?);
-    let mut merged = toml::Table::new();
+/// The content of one file after the merge. `None` if it is deleted.
+fn merge_meta_file(
+    path: &str,
+    base: Option<&Blob>,
+    x: Option<&Blob>,
+    y: Option<&Blob>,
+) -> Option<Blob> {
+    if let Some(changed) = three_way(base, x, y) {
+        return changed.cloned();
+    }
+    if path == RECENT_PATH {
+        return Some(merge_recent(base, x, y));
+    }
+    if path == POLICY_PATH
+        && let Some(merged) = merge_policy(base, x, y)
+    {
+        return Some(merged);
+    }
+    // Either version will do, as long as every machine picks the same one.
+    let versions = x.into_iter().chain(y);
+    versions.min_by_key(|blob| blob.id()).cloned()
+}
+
+/// `None` if a side is not TOML.
+fn merge_policy(base: Option<&Blob>, x: Option<&Blob>, y: Option<&Blob>) -> Option<Blob> {
+    let (Ok(x), Ok(y)) = (policy::table(x), policy::table(y)) else {
+        tracing::debug!("a side's policy is not TOML, so the two are not merged by key");
+        return None;
+    };
+    // Both sides have mended a base that is not TOML, so all of their keys are new.
+    let base = policy::table(base).unwrap_or_else(|_| {
+        tracing::debug!("the base's policy is not TOML, and counts as empty");
+        Table::new()
+    });
+    let mut merged = Table::new();
     for key in x.keys().chain(y.keys()) {
-        let values = [&base, &x, &y].map(|table| table.get(key));
-        let value = three_way(values[0], values[1], values[2])
-            .map(Option::<&toml::Value>::cloned)
-            .unwrap_or_else(|| {
-                let either = values[1..]
-                    .iter()
-                    .flatten()
-                    .copied()
-                    .max_by_key(|value| (value.as_integer(), value.to_string()))?;
-                Some(if either.is_array() {
-                    merge_set(values)
-                } else {
-                    either.clone()
-                })
-            });
-        merged.extend(value.map(|value| (key.clone(), value)));
+        if let Some(value) = merge_value(base.get(key), x.get(key), y.get(key)) {
+            merged.insert(key.clone(), value);
+        }
     }
     Some(Blob::new(merged.to_string()))
 }
 
-fn merge_set(values: [Option<&toml::Value>; 3]) -> toml::Value {
-    let members = |value: Option<&'_ toml::Value>| -> BTreeSet<String> {
-        value
-            .and_then(toml::Value::as_array)
-            .into_iter()
-            .flatten()
-            .filter_map(|item| item.as_str().map(str::to_owned))
-            .collect()
-    };
-    let [base, x, y] = values.map(members);
-    let stays = |item: &&String| !base.contains(*item) || (x.contains(*item) && y.contains(*item));
-    x.union(&y)
-        .filter(stays)
-        .cloned()
-        .collect::<Vec<_>>()
-        .into()
+/// The value of one key after the merge. `None` if the key is removed.
+fn merge_value(base: Option<&Value>, x: Option<&Value>, y: Option<&Value>) -> Option<Value> {
+    if let Some(changed) = three_way(base, x, y) {
+        return changed.cloned();
+    }
+    // The larger number wins. Other values go by their text, so that every machine picks the same.
+    let values = x.into_iter().chain(y);
+    let winner = values.max_by_key(|value| (value.as_integer(), value.to_string()))?;
+    if winner.is_array() {
+        Some(merge_set(&members(base), &members(x), &members(y)))
+    } else {
+        Some(winner.clone())
+    }
 }
 
-fn merge_recent([base, x, y]: [Vec<String>; 3]) -> Blob {
-    let mut list = base.clone();
-    list.retain(|path| x.contains(path) && y.contains(path));
-    for path in x.iter().chain(&y) {
-        if !list.contains(path) && !base.contains(path) {
-            list.push(path.clone());
+/// The strings in a list. Any other value has none.
+fn members(value: Option<&Value>) -> BTreeSet<&str> {
+    match value {
+        Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
+        _ => BTreeSet::new(),
+    }
+}
+
+/// What either side added, and what neither removed.
+fn merge_set(base: &BTreeSet<&str>, x: &BTreeSet<&str>, y: &BTreeSet<&str>) -> Value {
+    let mut merged = Vec::new();
+    for member in x.union(y) {
+        let is_added = !base.contains(member);
+        let is_in_both = x.contains(member) && y.contains(member);
+        if is_added || is_in_both {
+            merged.push(Value::from(*member));
         }
     }
-    policy::recent_file(&list)
+    Value::Array(merged)
+}
+
+/// The recent entries that both sides kept, and then those that either added.
+fn merge_recent(base: Option<&Blob>, x: Option<&Blob>, y: Option<&Blob>) -> Blob {
+    let base = policy::recent(base);
+    let x = policy::recent(x);
+    let y = policy::recent(y);
+    let mut merged = base.clone();
+    merged.retain(|path| x.contains(path) && y.contains(path));
+    for path in x.iter().chain(&y) {
+        if !merged.contains(path) && !base.contains(path) {
+            merged.push(path.clone());
+        }
+    }
+    policy::recent_file(&merged)
 }

@@ -43,7 +43,7 @@ pub use entries::follow_pins;
 pub use trees::{merge_memory, merge_path};
 
 use crate::memory::comment::DisagreementComment;
-use crate::memory::tree::is_markdown;
+use crate::memory::path::is_markdown;
 use crate::memory::{Blob, BlockKind, Document};
 use sentences::TextMerge;
 use versions::{Versions, three_way};

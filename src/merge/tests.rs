@@ -3,7 +3,7 @@
 use super::disagreement::{self, Choice};
 use super::versions::Versions;
 use super::{merge_markdown as merge, merge_sorted};
-use crate::memory::{Blob, Document, Tree};
+use crate::memory::{Blob, Document, MemoryPath, Tree};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::path::Path;
@@ -38,7 +38,10 @@ fn every_fixture_merges_to_its_expected_bytes() {
 
 /// The expected result of a fixture, once its one disagreement is settled.
 fn settled(name: &str, choice: Choice) -> String {
-    let mut files = Tree::from([("a.md".to_owned(), Blob::new(fixture(name, "expected")))]);
+    let mut files = Tree::from([(
+        MemoryPath::fixed("a.md"),
+        Blob::new(fixture(name, "expected")),
+    )]);
     let found = disagreement::in_tree(&files);
     assert_eq!(found.len(), 1);
     found[0].settle(&mut files, &choice);

@@ -1,162 +1,203 @@
 //! Merges two whole memories.
 
-use super::{entries, merge_file, meta, moves, renames::renames, three_way};
+use super::renames::{Renames, renames};
+use super::{entries, merge_file, meta, moves, three_way};
 use crate::memory::archive::Stamp;
 use crate::memory::document::same_in_essence;
-use crate::memory::tree::{changed, is_markdown, is_within, set, with_suffix};
-use crate::memory::{Blob, Document, Memory, Tree, pointer};
-use std::collections::BTreeMap;
+use crate::memory::path::{is_markdown, is_within};
+use crate::memory::tree::{changed, set};
+use crate::memory::{Blob, Document, Id, Memory, MemoryPath, Tree, pointer};
 
+/// Merges two memories with the one that both descend from. It does not matter which is `ours`.
 pub fn merge_memory(
     base: &Memory,
     ours: &Memory,
     theirs: &Memory,
-    index_name: &str,
+    index_name: &MemoryPath,
     stamp: &Stamp,
 ) -> Memory {
     if let Some(changed) = three_way(base, ours, theirs) {
         return changed.clone();
     }
-    let identity = |memory: &'_ Memory| {
-        memory
-            .files
-            .iter()
-            .chain(&memory.meta)
-            .map(|(path, blob)| (blob.id(), path.clone()))
-            .collect::<Vec<_>>()
-    };
-    let (x, y) = if identity(ours) < identity(theirs) {
-        (ours, theirs)
+    // The sides are sorted by content, so that every tie falls the same way on each machine.
+    if sort_key(ours) < sort_key(theirs) {
+        merge_sorted(
+            base.clone(),
+            ours.clone(),
+            theirs.clone(),
+            index_name,
+            stamp,
+        )
     } else {
-        (theirs, ours)
-    };
-    let [mut base, mut x, mut y] = [base, x, y].map(Memory::clone);
+        merge_sorted(
+            base.clone(),
+            theirs.clone(),
+            ours.clone(),
+            index_name,
+            stamp,
+        )
+    }
+}
 
-    // Each step redoes in all three what one side did across files, so that merging path by path is right.
+fn sort_key(memory: &Memory) -> Vec<(Id, MemoryPath)> {
+    let meta = memory.meta_with_policy();
+    let all_files = memory.files.iter().chain(&meta);
+    all_files
+        .map(|(path, blob)| (blob.id(), path.clone()))
+        .collect()
+}
+
+fn merge_sorted(
+    mut base: Memory,
+    mut x: Memory,
+    mut y: Memory,
+    index_name: &MemoryPath,
+    stamp: &Stamp,
+) -> Memory {
+    // An eviction, a rename, a move or a deletion spans several files. Each step here makes the
+    // three memories agree on one of those, so that they can then be merged path by path.
     entries::reopen_contested(&mut base, &mut x, &mut y, index_name);
-    let renamed = [
-        follow_renames(&mut base, &mut x, &mut y),
-        follow_renames(&mut base, &mut y, &mut x),
-    ];
+    let renamed_by_x = follow_renames(&mut base.files, &mut x.files, &mut y.files);
+    let renamed_by_y = follow_renames(&mut base.files, &mut y.files, &mut x.files);
     moves::follow(&mut base.files, &x.files, &mut y.files, index_name);
     moves::follow(&mut base.files, &y.files, &mut x.files, index_name);
-    entries::outlive_deletes(&base, &mut x, &mut y, &renamed[1], index_name, stamp);
-    entries::outlive_deletes(&base, &mut y, &mut x, &renamed[0], index_name, stamp);
+    entries::outlive_deletes(&base, &mut x, &mut y, &renamed_by_y, index_name, stamp);
+    entries::outlive_deletes(&base, &mut y, &mut x, &renamed_by_x, index_name, stamp);
 
-    let mut files = x.files.clone();
-    for path in changed(&base.files, &y.files) {
-        merge_path(&mut files, path, base.files.get(path), y.files.get(path));
-    }
-    step_aside_for_folders(&mut files);
-    if [&x, &y]
-        .iter()
-        .all(|side| side.files.get(index_name) != files.get(index_name))
-    {
-        entries::drop_dead_twins(&mut files, &base.files, index_name);
-    }
-    let mut merged = Memory {
-        files,
-        meta: meta::merge(&base.meta, &x.meta, &y.meta),
-    };
-    renamed
-        .iter()
-        .for_each(|renamed| entries::follow_pins(&mut merged.meta, renamed));
+    let files = merge_files(&base.files, &x.files, &y.files, index_name);
+    let meta = meta::merge(
+        &base.meta_with_policy(),
+        &x.meta_with_policy(),
+        &y.meta_with_policy(),
+    );
+    let mut merged = Memory::from_parts(files, meta);
+    entries::follow_pins(&mut merged, &renamed_by_x);
+    entries::follow_pins(&mut merged, &renamed_by_y);
     merged
 }
 
+fn merge_files(base: &Tree, x: &Tree, y: &Tree, index_name: &MemoryPath) -> Tree {
+    let mut files = x.clone();
+    for path in changed(base, y) {
+        merge_path(&mut files, path, base.get(path), y.get(path));
+    }
+    step_aside_for_folders(&mut files);
+    let index = files.get(index_name);
+    let is_index_merged = index != x.get(index_name) && index != y.get(index_name);
+    if is_index_merged {
+        entries::drop_dead_twins(&mut files, base, index_name);
+    }
+    files
+}
+
 /// Merges the change from `base` to `other` into one path of `files`.
-pub fn merge_path(files: &mut Tree, path: &str, base: Option<&Blob>, other: Option<&Blob>) {
-    let merged = match (files.get(path).cloned(), other) {
-        (Some(own), Some(other)) => {
-            Some(merge_file(path, base, &own, other).unwrap_or_else(|| {
-                let preference = |blob: &Blob| (blob.text().is_none(), blob.id());
-                let (stays, moves) = if preference(&own) < preference(other) {
-                    (&own, other)
-                } else {
-                    (other, &own)
-                };
-                set_aside(files, path, moves.clone());
-                stays.clone()
-            }))
+pub fn merge_path(files: &mut Tree, path: &MemoryPath, base: Option<&Blob>, other: Option<&Blob>) {
+    let own = files.get(path).cloned();
+    let merged = match (own.as_ref(), other) {
+        (Some(own), Some(other)) => match merge_file(path, base, own, other) {
+            Some(merged) => Some(merged),
+            None => return keep_both(files, path, own, other),
+        },
+        // One side has no such file. If that is a deletion, it wins unless the other side edited.
+        (Some(only), None) | (None, Some(only)) if !same_in_essence(base, Some(only)) => {
+            Some(only.clone())
         }
-        (own, other) => own
-            .or(other.cloned())
-            .filter(|kept| !same_in_essence(base, Some(kept))),
+        _ => None,
     };
     set(files, path, merged.as_ref());
 }
 
-fn set_aside(files: &mut Tree, path: &str, blob: Blob) {
-    files.insert(
-        with_suffix(path, &format!(".other-{}", blob.id().short())),
-        blob,
-    );
+/// Keeps two versions that cannot be merged. One has the path, and the other goes beside it.
+fn keep_both(files: &mut Tree, path: &MemoryPath, x: &Blob, y: &Blob) {
+    if claim_to_path(x) < claim_to_path(y) {
+        files.insert(path.clone(), x.clone());
+        set_aside(files, path, y.clone());
+    } else {
+        files.insert(path.clone(), y.clone());
+        set_aside(files, path, x.clone());
+    }
 }
 
-/// One side made a file where the other made a folder.
+/// The version with the lower value keeps the path: text before other content, then by id.
+fn claim_to_path(blob: &Blob) -> impl Ord + use<> {
+    (blob.text().is_none(), blob.id())
+}
+
+fn set_aside(files: &mut Tree, path: &MemoryPath, blob: Blob) {
+    let suffix = format!(".other-{}", blob.id().short());
+    files.insert(path.with_suffix(&suffix), blob);
+}
+
+/// Where one side made a file and the other made a folder of that name, renames the file.
 fn step_aside_for_folders(files: &mut Tree) {
-    let is_folder = |path: &&String| {
-        files
-            .range(format!("{path}/")..)
-            .next()
-            .is_some_and(|(next, _)| is_within(next, path))
-    };
-    for path in files.keys().filter(is_folder).cloned().collect::<Vec<_>>() {
+    let in_the_way: Vec<MemoryPath> = files
+        .keys()
+        .filter(|path| is_folder(files, path))
+        .cloned()
+        .collect();
+    for path in in_the_way {
         if let Some(blob) = files.remove(&path) {
             set_aside(files, &path, blob);
         }
     }
 }
 
-/// Renames in `base` and `other` what `side` has renamed, links included.
-fn follow_renames(
-    base: &mut Memory,
-    side: &mut Memory,
-    other: &mut Memory,
-) -> BTreeMap<String, String> {
-    let mut renamed = renames(&base.files, &side.files);
+fn is_folder(files: &Tree, path: &str) -> bool {
+    use std::ops::Bound::{Included, Unbounded};
+    let prefix = format!("{path}/");
+    let mut from_prefix = files.range::<str, _>((Included(prefix.as_str()), Unbounded));
+    from_prefix
+        .next()
+        .is_some_and(|(first, _)| is_within(first, path))
+}
+
+/// Renames in `base` and `other` what `side` has renamed, links included. Returns those renames.
+fn follow_renames(base: &mut Tree, side: &mut Tree, other: &mut Tree) -> Renames {
+    let mut renamed = renames(base, side);
     if renamed.is_empty() {
         return renamed;
     }
-    let theirs = renames(&base.files, &other.files);
-    renamed.retain(|old, new| !other.files.contains_key(new) || theirs.get(old) == Some(new));
-    let in_other: BTreeMap<String, String> = renamed
-        .iter()
-        .map(|(old, new)| (theirs.get(old).unwrap_or(old).clone(), new.clone()))
-        .collect();
-    let contested: Vec<String> = changed(&base.files, &other.files)
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
-    for (memory, names) in [(base, &renamed), (other, &in_other)] {
-        for (old, new) in names {
-            if let Some(blob) = memory.files.remove(old) {
-                memory.files.insert(new.clone(), blob);
-            }
-        }
-        contested
-            .iter()
-            .for_each(|path| retarget(&mut memory.files, path, names));
+    let renamed_by_other = renames(base, other);
+    // A rename is not followed onto a different file that the other side has under the new name.
+    renamed.retain(|old, new| !other.contains_key(new) || renamed_by_other.get(old) == Some(new));
+    let mut renamed_in_other = Renames::new();
+    for (old, new) in &renamed {
+        let name_in_other = renamed_by_other.get(old).unwrap_or(old);
+        renamed_in_other.insert(name_in_other.clone(), new.clone());
     }
-    contested
-        .iter()
-        .for_each(|path| retarget(&mut side.files, path, &renamed));
+    // Any other file is taken from `side` as it is, so its links need no help.
+    let changed_by_other: Vec<MemoryPath> = changed(base, other).into_iter().cloned().collect();
+
+    rename_files(base, &renamed);
+    rename_files(other, &renamed_in_other);
+    for path in &changed_by_other {
+        retarget_links(base, path, &renamed);
+        retarget_links(other, path, &renamed_in_other);
+        retarget_links(side, path, &renamed);
+    }
     renamed
 }
 
-fn retarget(files: &mut Tree, path: &str, names: &BTreeMap<String, String>) {
-    // Links are relative to their file, so only those at the top name paths as the tree does.
-    if let Some(document) = files
-        .get(path)
-        .filter(|_| is_markdown(path) && !path.contains('/'))
-        .and_then(|blob| Document::editable(Some(blob)))
-    {
-        let (old, rename) = (document.to_string(), |target: &str| {
-            names.get(target).cloned()
-        });
-        let new = pointer::retarget(&old, rename);
-        if new != old {
-            files.insert(path.to_owned(), Blob::new(new));
+fn rename_files(files: &mut Tree, renamed: &Renames) {
+    for (old, new) in renamed {
+        if let Some(blob) = files.remove(old) {
+            files.insert(new.clone(), blob);
         }
+    }
+}
+
+/// Points the links in the file at `path` to the new names.
+fn retarget_links(files: &mut Tree, path: &MemoryPath, renamed: &Renames) {
+    // Links are relative to their file, so only those at the top name paths as the tree does.
+    if path.contains('/') || !is_markdown(path) || !files.contains_key(path) {
+        return;
+    }
+    let Some(document) = Document::editable(files.get(path)) else {
+        return;
+    };
+    let old = document.to_string();
+    let new = pointer::retarget(&old, |target| Some(renamed.get(target)?.to_string()));
+    if new != old {
+        files.insert(path.clone(), Blob::new(new));
     }
 }

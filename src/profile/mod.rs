@@ -26,6 +26,12 @@ pub struct Profile {
     pub advised_line_length: usize,
     /// It advises instruction files of at most this many characters.
     pub advised_instructions_size: usize,
+    /// Where a project keeps the detail that does not fit in an instruction file.
+    pub rules_folder: &'static str,
+    /// A memory folder that is committed with a project's code.
+    pub committed_memory_folder: &'static str,
+    /// Each folder in this one is the memory of a subagent, and is committed with the code.
+    pub subagent_memories_folder: &'static str,
 
     /// The values that a note's `type` key can have.
     pub note_types: [&'static str; 4],
@@ -35,6 +41,12 @@ pub struct Profile {
     pub modified_key: &'static str,
     /// The frontmatter key under which it nests other keys.
     pub container_key: &'static str,
+    /// The types of the notes that are about the person. They are the last to be evicted.
+    pub personal_note_types: &'static [&'static str],
+    /// The type that text gets when it is moved out of the index.
+    pub moved_text_type: &'static str,
+    /// File names, without `.md`, that have a meaning to it. No new note gets one of them.
+    pub reserved_stems: &'static [&'static str],
     /// Frontmatter keys that it maintains by itself.
     pub bookkeeping_keys: &'static [&'static str],
 }

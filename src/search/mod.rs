@@ -9,9 +9,9 @@ pub use query::Query;
 
 use crate::check::secrets::mask;
 use crate::memory::archive::{self, Record};
+use crate::memory::path::{is_markdown, stem};
 use crate::memory::text::squeeze;
-use crate::memory::tree::{is_markdown, stem};
-use crate::memory::{Blob, Document, Frontmatter, Tree, entry};
+use crate::memory::{Blob, Document, Frontmatter, MemoryPath, Tree, entry};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -89,7 +89,7 @@ pub fn items_of(files: &Tree, index_name: &str, state: State) -> Vec<Item> {
         .pointers()
         .filter_map(|(_, line)| Some((line.path()?, line)))
         .collect();
-    let topic = |(path, blob): (&String, &Blob)| {
+    let topic = |(path, blob): (&MemoryPath, &Blob)| {
         let said = lines.get(path.as_str()).and_then(|line| {
             Some((
                 line.title(),

@@ -36,7 +36,7 @@ pub fn require_free(config: &Config, dir: &Path, root: &Path) -> Result<()> {
         true => dir
             .strip_prefix(&other.dir)
             .or(other.dir.strip_prefix(dir))
-            .is_ok_and(|between| !crate::memory::tree::is_hidden(&between.to_string_lossy())),
+            .is_ok_and(|between| !crate::memory::path::is_hidden(&between.to_string_lossy())),
         false => false,
     };
     config

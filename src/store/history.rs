@@ -2,7 +2,7 @@
 
 use super::{Store, damaged, id, oid};
 use crate::error::Result;
-use crate::memory::{Id, Tree};
+use crate::memory::{Id, MemoryPath, Tree};
 use std::collections::{HashSet, VecDeque};
 
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ impl Store {
                     .filter(|_| file.exists() && file.mode() != git2::FileMode::Commit)
                 {
                     tree.insert(
-                        String::from_utf8_lossy(path).into_owned(),
+                        MemoryPath::sanitised(&String::from_utf8_lossy(path)),
                         self.blob(id(file.id())),
                     );
                 }

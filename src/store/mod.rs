@@ -6,8 +6,10 @@ pub mod upkeep;
 use crate::disk;
 use crate::error::{At, Error, Result};
 use crate::git::settings::Person;
-use crate::memory::tree::{Loader, MAX_FILE_BYTES, MAX_FILES, is_safe};
-use crate::memory::{Blob, Id, Tree};
+use crate::memory::blob::Loader;
+use crate::memory::path::is_safe;
+use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES};
+use crate::memory::{Blob, Id, MemoryPath, Tree};
 use git2::{ErrorCode, ObjectType, Oid, Repository};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -170,7 +172,7 @@ impl Store {
         &self,
         tree: &git2::Tree,
         prefix: &str,
-        files: &mut Vec<(String, Blob)>,
+        files: &mut Vec<(MemoryPath, Blob)>,
         entries: &mut usize,
     ) -> Result<()> {
         for entry in tree {
@@ -186,6 +188,8 @@ impl Store {
                     self.list(&self.tree(id(entry.id()))?, &(path + "/"), files, entries)?
                 }
                 mode if is_sound && mode & !0o111 == FILE_MODE => {
+                    let path = MemoryPath::new(&path)
+                        .map_err(|unsafe_path| Error::UnsafeTree(unsafe_path.0))?;
                     files.push((path, self.blob(id(entry.id()))))
                 }
                 _ => return Err(Error::UnsafeTree(path)),

@@ -1,8 +1,9 @@
 //! Finds a base for a directory that has none: a new machine, an old copy, a lost store.
 
 use crate::error::Result;
-use crate::memory::tree::{changed, is_markdown};
-use crate::memory::{Blob, Document, Id, Tree, archive};
+use crate::memory::path::is_markdown;
+use crate::memory::tree::changed;
+use crate::memory::{Blob, Document, Id, MemoryPath, Tree, archive};
 use crate::merge::moves::is_moved_text;
 use crate::store::Store;
 use std::collections::{BTreeMap, HashSet};
@@ -14,20 +15,21 @@ pub fn infer(
     tip: Id,
     local: &Tree,
     remote: &Tree,
-    index_name: &str,
+    index_name: &MemoryPath,
 ) -> Result<Tree> {
     let mut base = local.clone();
     let differing = changed(remote, local)
         .into_iter()
         .filter(|path| local.contains_key(*path));
-    let mut past: BTreeMap<&str, Vec<Blob>> = differing.map(|path| (path, Vec::new())).collect();
+    let mut past: BTreeMap<&MemoryPath, Vec<Blob>> =
+        differing.map(|path| (path, Vec::new())).collect();
     if past.is_empty() {
         return Ok(base);
     }
     for commit in store.line_from(Some(tip)) {
         let [_, written] = store.changes_in(&commit?)?;
         // What was evicted or moved out in the sync that first sent it was never at its own path.
-        let mut versions: Vec<(String, Blob)> = Vec::new();
+        let mut versions: Vec<(MemoryPath, Blob)> = Vec::new();
         for record in archive::records(&written) {
             let lines = record
                 .line
@@ -48,7 +50,7 @@ pub fn infer(
             );
         }
         for (path, blob) in versions.into_iter().chain(written) {
-            past.get_mut(path.as_str())
+            past.get_mut(&path)
                 .into_iter()
                 .for_each(|known| known.push(blob.clone()));
         }

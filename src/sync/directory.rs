@@ -3,8 +3,9 @@
 use super::holds::{Held, Hold};
 use crate::config::Binding;
 use crate::error::{At, Error, Result};
-use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES, is_safe, is_within};
-use crate::memory::{Blob, Id, Tree};
+use crate::memory::path::{is_safe, is_within};
+use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES};
+use crate::memory::{Blob, Id, MemoryPath, Tree};
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
@@ -189,7 +190,7 @@ impl Listing {
             match content {
                 Ok((metadata, id, bytes)) => {
                     hash_times(&mut times, &path, &metadata);
-                    files.push((path, Blob::hashed(id, bytes)));
+                    files.push((MemoryPath::sanitised(&path), Blob::hashed(id, bytes)));
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => skipped.push(unreadable(&path, &error)),
@@ -205,7 +206,7 @@ impl Listing {
     /// Reads again while a file that `known` has looks half-written, or is missing as in mid-rename.
     pub fn steady(mut self, binding: &Binding, known: &Tree) -> Result<Listing> {
         for attempt in 0..20 {
-            let is_in_flux = |path: &str| match (known.get(path), self.files.get(path)) {
+            let is_in_flux = |path: &MemoryPath| match (known.get(path), self.files.get(path)) {
                 (Some(old), Some(new)) => may_be_half_written(&binding.dir.join(path), old, new),
                 (old, _) => old.is_some() && attempt == 0 && !self.is_skipped(path),
             };

@@ -8,10 +8,11 @@ use super::{Reach, Session, base, message, pause, step};
 use crate::config::{BindingKind, PROJECT_BRANCHES};
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{Push, Pushed, Transport};
+use crate::memory::path::{is_hidden, is_markdown};
 use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
 use crate::memory::text::short_hash;
-use crate::memory::tree::{MAX_FILES, changed, is_hidden, is_markdown};
-use crate::memory::{INDEX, Id, Memory, Policy, Tree, archive};
+use crate::memory::tree::{MAX_FILES, changed};
+use crate::memory::{INDEX, Id, Memory, MemoryPath, Tree, archive};
 use crate::store::upkeep;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -189,7 +190,7 @@ impl Session<'_> {
                         .flat_map(Tree::into_keys);
                     self.report
                         .authors
-                        .extend(paths.map(|path| (path, commit.author.clone())));
+                        .extend(paths.map(|path| (path.to_string(), commit.author.clone())));
                 }
             }
             None if self.options.accept_rewrite => self.note_removals(&remote)?,
@@ -206,16 +207,19 @@ impl Session<'_> {
 
     fn validate(&self, remote: &Memory) -> Result<()> {
         let (store, known) = (self.store()?, self.memory_at(self.round.remote)?);
-        for (old, new) in [(&known.meta, &remote.meta), (&known.files, &remote.files)] {
+        for (old, new) in [
+            (&known.meta_with_policy(), &remote.meta_with_policy()),
+            (&known.files, &remote.files),
+        ] {
             changed(old, new).into_iter().try_for_each(|path| {
                 new.get(path)
                     .map_or(Ok(()), |blob| store.check_size(path, blob))
             })?;
         }
         if let Some(path) = remote.files.keys().nth(MAX_FILES) {
-            return Err(Error::TooManyFiles(path.clone()));
+            return Err(Error::TooManyFiles(path.to_string()));
         }
-        Policy::read(&remote.meta)?;
+        remote.check_policy()?;
         let is_notes = || {
             remote.files.contains_key(INDEX)
                 || remote
@@ -242,9 +246,9 @@ impl Session<'_> {
         let removed = base
             .files
             .keys()
-            .cloned()
+            .map(|path| path.to_string())
             .chain(archived)
-            .filter(|path| !remote.files.contains_key(path) && path != INDEX);
+            .filter(|path| !remote.files.contains_key(path.as_str()) && path != INDEX);
         self.state.removed_by_rewrite.extend(removed);
         Ok(())
     }
@@ -256,31 +260,31 @@ impl Session<'_> {
         let local = self.round.local.clone().map_or_else(|| self.local(), Ok)?;
         let (store, remote) = (self.store()?, self.memory_at(self.round.remote)?);
         let base = match (self.round.base, self.round.remote) {
-            (None, Some(tip)) => Memory {
-                files: base::infer(
-                    &store,
-                    tip,
-                    &local.files,
-                    &remote.files,
-                    &Policy::read(&remote.meta)?.index,
-                )?,
-                meta: Tree::new(),
-            },
+            (None, Some(tip)) => Memory::default().with_files(base::infer(
+                &store,
+                tip,
+                &local.files,
+                &remote.files,
+                &remote.policy().index,
+            )?),
             (base, tip) if base == tip => remote.clone(),
             (base, _) => self.memory_at(base)?,
         };
         if self.round.base.is_none() {
-            let purged = Policy::read(&remote.meta)?.purged;
+            let purged = remote.policy().purged.clone();
             self.state.removed_by_rewrite.extend(
                 local
                     .files
                     .keys()
-                    .filter(|path| purged.contains(&short_hash(path)))
-                    .cloned(),
+                    .filter(|path| purged.contains(&short_hash(path.as_str())))
+                    .map(|path| path.to_string()),
             );
         }
         self.round.local = Some(local.clone());
-        let (published, ever_deleted) = (remote.files.clone(), OnceCell::<BTreeSet<String>>::new());
+        let (published, ever_deleted) = (
+            remote.files.clone(),
+            OnceCell::<BTreeSet<MemoryPath>>::new(),
+        );
         let history = || {
             store
                 .line_from(self.round.remote)

@@ -4,7 +4,8 @@ use crate::caps::team_index;
 use crate::check::{self, Finding, Rule};
 use crate::error::quoted;
 use crate::memory::archive::{self, Record};
-use crate::memory::tree::{changed, file_name};
+use crate::memory::path::file_name;
+use crate::memory::tree::changed;
 use crate::memory::{Blob, Document, Memory, Policy, entry, index};
 use crate::merge::renames::renames;
 use globset::GlobSet;
@@ -115,9 +116,9 @@ impl<'a> Holds<'a> {
         }
         for record in archive::records_not_in(&merged.meta, &remote.meta) {
             // Text that only moves to the archive is on the branch already.
-            let published = [&record.path, &policy.index]
+            let published = [record.path.as_str(), &policy.index]
                 .into_iter()
-                .chain(record.files.iter().map(|(path, _)| path));
+                .chain(record.files.iter().map(|(path, _)| path.as_str()));
             let published: String = published
                 .filter_map(|path| remote.files.get(path))
                 .map(Blob::lossy)
@@ -143,15 +144,15 @@ impl<'a> Holds<'a> {
             // Or the other machines would lose the file under its old name, and not get the new.
             let sources = renames(&remote.files, &merged.files)
                 .into_iter()
-                .filter(|(_, new)| self.paths.contains(new));
+                .filter(|(_, new)| self.paths.contains(new.as_str()));
             self.paths
-                .extend(sources.map(|(old, _)| old).collect::<Vec<_>>());
+                .extend(sources.map(|(old, _)| old.to_string()).collect::<Vec<_>>());
         }
     }
 
     fn check_file(&mut self, path: &str, blob: &Blob, published: Option<&Blob>, policy: &Policy) {
         for finding in check::check_text(path, blob, policy) {
-            let kind = match finding.rule {
+            let kind = match finding.rule() {
                 Rule::Secret => Hold::Secret,
                 Rule::ConflictMarkers => Hold::ConflictMarkers,
                 Rule::NotUtf8 => {
@@ -160,16 +161,18 @@ impl<'a> Holds<'a> {
                 }
                 _ => continue,
             };
-            let is_same =
-                |old: &Finding| old.remedy == finding.remedy && !old.message.contains("name");
+            let is_same = |old: &Finding| {
+                old.remedy() == finding.remedy()
+                    && !matches!(old.fault, check::Fault::SecretInName { .. })
+            };
             if !published
                 .is_some_and(|old| check::check_text(path, old, policy).iter().any(is_same))
             {
                 self.add(Held::new(
                     kind,
                     path,
-                    format!("line {}: {}", finding.line, finding.message),
-                    finding.remedy,
+                    format!("line {}: {}", finding.line, finding.message()),
+                    finding.remedy(),
                 ));
             }
         }
@@ -222,24 +225,25 @@ pub fn suspect_deletions(
     let emptied = known().filter(|path| {
         local.files.get(*path).is_some_and(is_blank) && !is_blank(&base.files[*path])
     });
-    let mut suspect: BTreeSet<String> = emptied.map(str::to_owned).collect();
+    let mut suspect: BTreeSet<String> = emptied.map(|path| path.to_string()).collect();
     let mut deleted: BTreeSet<String> = known()
         .filter(|path| !local.files.contains_key(*path))
-        .map(str::to_owned)
+        .map(|path| path.to_string())
         .collect();
     let evicted = archive::records_not_in(&local.meta, &base.meta);
     if !deleted.is_empty() {
         evicted
             .iter()
             .flat_map(|record| &record.files)
-            .for_each(|(path, _)| _ = deleted.remove(path));
+            .for_each(|(path, _)| _ = deleted.remove(path.as_str()));
         renames(&base.files, &local.files)
             .keys()
-            .for_each(|path| _ = deleted.remove(path));
+            .for_each(|path| _ = deleted.remove(path.as_str()));
     }
     let topics = || entry::topics(&base.files, index_name).map(|(path, _)| path);
-    let is_wipe =
-        deleted.len() >= 3 && topics().count() >= 3 && topics().all(|path| deleted.contains(path));
+    let is_wipe = deleted.len() >= 3
+        && topics().count() >= 3
+        && topics().all(|path| deleted.contains(path.as_str()));
     suspect.extend(
         deleted
             .iter()
@@ -247,7 +251,7 @@ pub fn suspect_deletions(
             .cloned(),
     );
 
-    if paths.contains(&index_name) {
+    if paths.iter().any(|path| *path == index_name) {
         let [before, now] =
             [base, local].map(|memory| Document::view(memory.files.get(index_name)));
         let said = |index: &Document| {

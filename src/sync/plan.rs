@@ -3,11 +3,11 @@
 use super::holds::{Held, Hold, Holds, suspect_deletions};
 use super::withhold::withhold;
 use crate::caps::{self, Guards, Limits, Moved, Stuck, team_index};
-use crate::check::{Finding, Rule};
+use crate::check::{Fault, Finding};
 use crate::error::Result;
 use crate::memory::archive::Stamp;
 use crate::memory::policy::{self, Overflow};
-use crate::memory::{Blob, Block, BlockKind, Document, INDEX, Memory, Policy, index};
+use crate::memory::{Blob, Block, BlockKind, Document, INDEX, Memory, MemoryPath, Policy, index};
 use crate::merge::merge_memory;
 use globset::GlobSet;
 use std::collections::BTreeSet;
@@ -44,16 +44,18 @@ pub struct Plan {
 }
 
 pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> Result<Plan> {
-    let index_name = Policy::read(&remote.meta)?.index;
+    remote.check_policy()?;
+    let index_name = remote.policy().index.clone();
     let mut merged = merge_memory(&base, &before, &remote, &index_name, &rules.stamp);
-    let policy = Policy::read(&merged.meta)?;
+    merged.check_policy()?;
+    let policy = merged.policy().clone();
     if rules.starts_empty || !merged.files.is_empty() {
         policy::stamp_format(&mut merged.meta);
     }
     if let Some(commit) = rules.root_commit {
         merged
             .meta
-            .entry(policy::ROOT_PATH.to_owned())
+            .entry(MemoryPath::fixed(policy::ROOT_PATH))
             .or_insert_with(|| policy::root_file(commit));
     }
 
@@ -65,17 +67,15 @@ pub fn personal(base: Memory, before: Memory, remote: Memory, rules: &Rules) -> 
     for path in suspect
         .iter()
         .flatten()
-        .filter(|path| remote.files.contains_key(*path) && !rules.private.is_match(path))
+        .filter(|path| remote.files.contains_key(path.as_str()) && !rules.private.is_match(path))
     {
-        if merged.files.get(path) != remote.files.get(path) {
-            holds.hold_deletion(path, merged.files.contains_key(path));
+        if merged.files.get(path.as_str()) != remote.files.get(path.as_str()) {
+            holds.hold_deletion(path, merged.files.contains_key(path.as_str()));
         }
     }
-    for path in rules
-        .removed_by_rewrite
-        .iter()
-        .filter(|path| merged.files.contains_key(*path) && !remote.files.contains_key(*path))
-    {
+    for path in rules.removed_by_rewrite.iter().filter(|path| {
+        merged.files.contains_key(path.as_str()) && !remote.files.contains_key(path.as_str())
+    }) {
         holds.hold_removed_by_rewrite(path);
     }
 
@@ -142,13 +142,9 @@ fn enforce_caps(
     let caps = Limits::caps(policy);
     if holds.has_file(name) {
         if !caps.admit(caps.measure_file(local.files.get(name))) {
-            holds.warnings.push(Finding::new(
-                Rule::OverCap,
-                name,
-                1,
-                "over a cap, so its end is not loaded",
-                "nothing is evicted from an index that stays here",
-            ));
+            holds
+                .warnings
+                .push(Finding::new(name, 1, Fault::HeldIndexOverCap));
         }
         return Vec::new();
     }
@@ -227,13 +223,14 @@ pub fn team(
     mut remote: Memory,
     stamp: &Stamp,
 ) -> Result<Plan> {
-    let policy = Policy::read(&remote.meta)?;
+    remote.check_policy()?;
+    let policy = remote.policy().clone();
     let old_index = Document::view(before.files.get(INDEX));
     for memory in [&mut base, &mut before, &mut remote] {
         memory.files.remove(INDEX);
     }
-    before.meta = base.meta.clone();
-    let merged = merge_memory(&base, &before, &remote, INDEX, stamp);
+    before = base.with_files(before.files);
+    let merged = merge_memory(&base, &before, &remote, &MemoryPath::fixed(INDEX), stamp);
     let mut local = merged.clone();
     // The agent is pointed at the index, and may write a note there. That stays, below the entries.
     let notes = old_index
@@ -244,7 +241,7 @@ pub fn team(
         .map(|block| format!("\n{}\n", block.text.trim_end()))
         .collect();
     local.files.insert(
-        INDEX.to_owned(),
+        MemoryPath::fixed(INDEX),
         Blob::new(team_index::generate(&merged.files, &policy) + &notes),
     );
     Ok(Plan {

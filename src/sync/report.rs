@@ -8,7 +8,7 @@ use crate::config::Binding;
 use crate::error::{Error, Exit};
 use crate::memory::document::same_in_essence;
 use crate::memory::tree::changed;
-use crate::memory::{Document, Id};
+use crate::memory::{Document, Id, MemoryPath};
 use crate::merge::changes::{self, Change};
 use crate::merge::moves::is_moved_text;
 use crate::merge::{disagreement, origins};
@@ -65,26 +65,26 @@ impl Plan {
         changes.retain(|change| {
             !self.is_team
                 || !same_in_essence(
-                    self.remote.files.get(&change.path),
-                    self.merged.files.get(&change.path),
+                    self.remote.files.get(change.path.as_str()),
+                    self.merged.files.get(change.path.as_str()),
                 )
         });
         changes
     }
 
     pub fn merged_paths(&self) -> Vec<String> {
-        let differs_from_both = |path: &&str| {
+        let differs_from_both = |path: &&MemoryPath| {
             let [own, theirs, merged] =
                 [&self.before, &self.remote, &self.merged].map(|memory| memory.files.get(*path));
             own.is_some()
                 && theirs.is_some()
                 && merged != theirs
-                && !self.held.iter().any(|held| held.path == *path)
+                && !self.held.iter().any(|held| held.path == **path)
         };
         changed(&self.before.files, &self.merged.files)
             .into_iter()
             .filter(differs_from_both)
-            .map(str::to_owned)
+            .map(|path| path.to_string())
             .collect()
     }
 

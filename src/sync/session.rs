@@ -12,7 +12,7 @@ use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};
 use crate::git::{GitRemote, Project, Settings, url};
 use crate::memory::text::short_hash;
-use crate::memory::{Id, Memory, Policy};
+use crate::memory::{Id, Memory};
 use crate::store::{Signers, Store, upkeep};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -197,9 +197,10 @@ impl<'a> Session<'a> {
         let Some(object) = object else {
             return Ok(Memory::default());
         };
-        Ok(Memory::split(self.store()?.read_tree(object)?, |path| {
-            self.binding.covers(path)
-        }))
+        Ok(Memory::from_past_tree(
+            self.store()?.read_tree(object)?,
+            |path| self.binding.covers(path),
+        ))
     }
 
     pub fn private(&self) -> globset::GlobSet {
@@ -258,7 +259,7 @@ impl<'a> Session<'a> {
         let mut snapshot = self.snapshot()?;
         let previous = snapshot.local.clone();
         let result = change(&mut snapshot.local, self)?;
-        Policy::read(&snapshot.local.meta)?;
+        snapshot.local.check_policy()?;
         self.record(&snapshot, &previous, name)?;
         if snapshot.local.files != previous.files {
             self.note_change();

@@ -8,7 +8,7 @@ use crate::config::{Binding, Config, Machine};
 use crate::error::{At, Result};
 use crate::memory::comment::{self, may_be_in};
 use crate::memory::tree::{changed, set};
-use crate::memory::{Blob, Document, Frontmatter, Id, Memory, Policy, archive};
+use crate::memory::{Blob, Document, Frontmatter, Id, Memory, MemoryPath, archive};
 use crate::merge::moves::is_moved_text;
 use crate::merge::renames::renames;
 use crate::merge::{follow_pins, merge_memory};
@@ -39,11 +39,14 @@ impl Session<'_> {
         };
         for mut swap in std::mem::take(&mut self.state.swaps) {
             if !swap.done
-                && writeback::happened(&swap, self.listing.files.get(&swap.path).map(Blob::id))?
+                && writeback::happened(
+                    &swap,
+                    self.listing.files.get(swap.path.as_str()).map(Blob::id),
+                )?
             {
                 set(
                     &mut seen.files,
-                    &swap.path,
+                    &MemoryPath::sanitised(&swap.path),
                     swap.put.map(|put| store.blob(put)).as_ref(),
                 );
                 swap.done = true;
@@ -54,10 +57,7 @@ impl Session<'_> {
             seen = wanted.clone();
         }
         self.listing = std::mem::take(&mut self.listing).steady(&self.binding, &seen.files)?;
-        let mut actual = Memory {
-            files: self.listing.files.clone(),
-            meta: seen.meta.clone(),
-        };
+        let mut actual = seen.with_files(self.listing.files.clone());
         if !self.listing.skipped.is_empty() {
             actual.files.extend(
                 seen.files
@@ -67,7 +67,8 @@ impl Session<'_> {
             );
         }
 
-        let (index, stamp) = (Policy::read(&wanted.meta)?.index, self.machine.stamp());
+        wanted.check_policy()?;
+        let (index, stamp) = (wanted.policy().index.clone(), self.machine.stamp());
         let is_wiped = actual.files.is_empty() && !seen.files.is_empty();
         self.report.refilled |= is_wiped;
         let mut local = if is_wiped {
@@ -81,11 +82,13 @@ impl Session<'_> {
                 let mut before = self.memory_at(Some(swap.before))?;
                 set(
                     &mut before.files,
-                    &swap.path,
+                    &MemoryPath::sanitised(&swap.path),
                     swap.expected.map(|id| store.blob(id)).as_ref(),
                 );
                 let mut after = before.clone();
-                after.files.insert(swap.path, late.clone());
+                after
+                    .files
+                    .insert(MemoryPath::sanitised(&swap.path), late.clone());
                 local = merge_memory(&before, &after, &local, &index, &stamp);
                 if self.is_writer() {
                     store.write_blob(&late)?;
@@ -102,7 +105,7 @@ impl Session<'_> {
     /// What a rename or a rewrite in the directory means for the rest.
     fn follow_local_changes(&mut self, old: &Memory, new: &mut Memory) -> Result<()> {
         let renamed = renames(&old.files, &new.files);
-        follow_pins(&mut new.meta, &renamed);
+        follow_pins(new, &renamed);
         let private = self.private();
         // For a private file any sign of descent will do: a wrong guess only keeps another file here.
         let paths = changed(&old.files, &new.files);
@@ -114,7 +117,7 @@ impl Session<'_> {
             .iter()
             .filter(|path| private.is_match(path) && !new.files.contains_key(**path))
         {
-            let has_its_text = |added: &&&str| {
+            let has_its_text = |added: &&&MemoryPath| {
                 !old.files.contains_key(**added)
                     && shares_a_line(&old.files[*gone], &new.files[**added])
             };
@@ -122,7 +125,7 @@ impl Session<'_> {
                 paths
                     .iter()
                     .filter(has_its_text)
-                    .map(|added| (*gone, *added)),
+                    .map(|added| (gone.as_str(), added.as_str())),
             );
         }
         for (old, new) in heirs.into_iter().collect::<std::collections::BTreeSet<_>>() {
@@ -247,18 +250,18 @@ impl Session<'_> {
 
     fn stage(&mut self, snapshot: &Snapshot, before: Id) -> Result<Vec<Swap>> {
         let (old, new) = (&snapshot.actual.files, &snapshot.local.files);
-        let mut paths: Vec<&str> = changed(old, new)
+        let mut paths: Vec<&MemoryPath> = changed(old, new)
             .into_iter()
             .filter(|path| !self.listing.is_skipped(path))
             .collect();
         // Text leaves its old place before it reaches its new one, or after a crash both copies could be edited.
         // Other files come before the index that points to them.
-        let index = Policy::read(&snapshot.local.meta)?.index;
+        let index = snapshot.local.policy().index.clone();
         paths.sort_by_cached_key(|path| {
             (
                 new.contains_key(*path),
                 !old.contains_key(*path) && new.get(*path).is_some_and(is_moved_text),
-                *path == index,
+                **path == index,
             )
         });
         paths
@@ -276,7 +279,7 @@ impl Session<'_> {
                 self.machine.time.as_second(),
             );
             let swap = Swap {
-                path: path.to_owned(),
+                path: path.to_string(),
                 slot,
                 expected,
                 put,

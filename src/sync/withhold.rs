@@ -2,9 +2,10 @@
 
 use super::holds::{Hold, Holds};
 use crate::memory::document::same_in_essence;
+use crate::memory::path::is_markdown;
 use crate::memory::policy::{self, RECENT_PATH};
-use crate::memory::tree::{changed, is_markdown, set};
-use crate::memory::{Blob, Block, BlockKind, Document, Memory, Policy, archive, index};
+use crate::memory::tree::{changed, set};
+use crate::memory::{Blob, Block, BlockKind, Document, Memory, MemoryPath, archive, index};
 use crate::merge::{merge_file, origins};
 use std::collections::{BTreeSet, HashSet};
 
@@ -64,19 +65,15 @@ pub fn withhold(local: &Memory, remote: &Memory, holds: &Holds, index_name: &str
         } else {
             Some(policy::recent_file(&recent))
         };
-        set(&mut publish.meta, RECENT_PATH, file.as_ref());
+        set(
+            &mut publish.meta,
+            &MemoryPath::fixed(RECENT_PATH),
+            file.as_ref(),
+        );
     }
-    if let [Ok(mut own), Ok(known)] = [local, remote].map(|memory| Policy::read(&memory.meta))
-        && own
-            .pins
-            .extract_if(.., |path| {
-                holds.has_name(path) && !known.pins.contains(path)
-            })
-            .count()
-            > 0
-    {
-        own.write(&mut publish.meta);
-    }
+    let mut pins = local.policy().pins.clone();
+    pins.retain(|path| !holds.has_name(path) || remote.policy().pins.contains(path));
+    publish.set_pins(pins);
     publish
 }
 

@@ -8,7 +8,7 @@ use super::state::Swap;
 use crate::config::{Binding, Machine};
 use crate::disk;
 use crate::error::{At, Result};
-use crate::memory::tree::{is_forbidden_on_windows, is_hidden, is_safe};
+use crate::memory::path::{is_forbidden_on_windows, is_hidden, is_safe};
 use crate::memory::{Blob, Id};
 use std::fs;
 use std::io;

@@ -5,7 +5,7 @@ use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
 use crate::git::{Push, Pushed, Transport, url};
 use crate::memory::policy::{self, TEAM_PATH, TeamSource};
-use crate::memory::{Blob, INDEX, Policy, Tree};
+use crate::memory::{Blob, INDEX, MemoryPath, Policy, Tree};
 use crate::sync::state::State;
 use crate::sync::{self, Options, Report, Session};
 
@@ -61,7 +61,7 @@ pub fn create(
         .into_iter()
         .chain(CHECKS.into_iter().filter(|_| with_check));
     let mut tree: Tree = files
-        .map(|(path, text)| (path.to_owned(), Blob::new(text)))
+        .map(|(path, text)| (MemoryPath::fixed(path), Blob::new(text)))
         .collect();
     policy::stamp_format(&mut tree);
     let tree = session.store()?.write_tree(&tree, None)?;
@@ -80,11 +80,10 @@ pub fn create(
 
 fn set_team(machine: &Machine, personal: &Binding, team: Option<&TeamSource>) -> Result<()> {
     let set = |memory: &mut crate::memory::Memory, _: &Session| {
-        Policy {
+        memory.set_policy(Policy {
             team: team.cloned(),
-            ..Policy::read(&memory.meta)?
-        }
-        .write(&mut memory.meta);
+            ..memory.policy().clone()
+        })?;
         Ok(())
     };
     sync::edit(machine, personal, "Team", set).map(drop)
@@ -156,5 +155,5 @@ pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String
         *state = State::default();
         Ok(())
     })?;
-    Ok(kept)
+    Ok(kept.iter().map(MemoryPath::to_string).collect())
 }

@@ -3,8 +3,8 @@
 use crate::check::{self, Rule};
 use crate::error::{Error, Result};
 use crate::memory::frontmatter::Field;
+use crate::memory::path::{is_markdown, stem};
 use crate::memory::text::find_invisible;
-use crate::memory::tree::{is_markdown, stem};
 use crate::memory::{Blob, Document, INDEX, Policy, Tree, entry};
 use crate::merge::moves::MOVED_FROM;
 use serde::Serialize;
@@ -127,11 +127,11 @@ impl Context<'_> {
         match findings
             .concat()
             .into_iter()
-            .find(|finding| finding.rule != Rule::NotUtf8)
+            .find(|finding| finding.rule() != Rule::NotUtf8)
         {
             Some(finding) => refuse(
-                format!(":{}: {}", finding.line, finding.message),
-                &finding.remedy,
+                format!(":{}: {}", finding.line, finding.message()),
+                &finding.remedy(),
             ),
             None => Ok(cleaned),
         }

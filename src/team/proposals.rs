@@ -5,7 +5,7 @@ use crate::disk::{self, Lock};
 use crate::error::{Error, Result};
 use crate::memory::document::same_in_essence;
 use crate::memory::tree::{changed, set};
-use crate::memory::{Blob, Id, Memory, Policy, Tree, archive, entry};
+use crate::memory::{Blob, Id, Memory, MemoryPath, Tree, archive, entry};
 use crate::merge::merge_path;
 use crate::store::history::Commit;
 use crate::sync::{self, Report, Session};
@@ -93,8 +93,9 @@ fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
                     .collect::<Vec<_>>()
                     .join("\n")
             };
-            let mut merged = Tree::from([(path.to_owned(), new.clone())]);
-            merge_path(&mut merged, path, Some(old), Some(sent));
+            let key = MemoryPath::sanitised(path);
+            let mut merged = Tree::from([(key.clone(), new.clone())]);
+            merge_path(&mut merged, &key, Some(old), Some(sent));
             // Rewording an edit keeps most of the words that it brought in.
             let known = old.lossy().to_lowercase();
             let (ours, theirs) = (
@@ -165,7 +166,7 @@ fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> 
             .for_each(|path| set(&mut unclaimed, path, old.get(path)));
     }
     let is_taken = |file: &&Shared| {
-        (is_named && now.get(&file.path) != before.get(&file.path))
+        (is_named && now.get(file.path.as_str()) != before.get(file.path.as_str()))
             || shows(
                 file.sent.map(|sent| store.blob(sent)).as_ref(),
                 &file.path,
@@ -204,20 +205,21 @@ pub(super) fn settle(
                 session.memory_at(session.state.tip)?.files,
             );
             for file in &edits {
+                let path = MemoryPath::sanitised(&file.path);
                 let mut right = published.clone();
                 merge_path(
                     &mut right,
-                    &file.path,
+                    &path,
                     file.original.map(|id| store.blob(id)).as_ref(),
-                    earlier.get(&file.path),
+                    earlier.get(file.path.as_str()),
                 );
                 merge_path(
                     &mut right,
-                    &file.path,
-                    received.get(&file.path),
-                    memory.files.get(&file.path),
+                    &path,
+                    received.get(file.path.as_str()),
+                    memory.files.get(file.path.as_str()),
                 );
-                set(&mut memory.files, &file.path, right.get(&file.path));
+                set(&mut memory.files, &path, right.get(file.path.as_str()));
             }
             Ok(())
         };
@@ -230,11 +232,11 @@ pub(super) fn settle(
 /// Archives each personal copy that the team now has, unless it has changed since or is pinned.
 pub(super) fn archive_copies(session: &mut Session, merged: &[Merged]) -> Result<Vec<String>> {
     session.edit("Take the team's version", |memory, session| {
-        let (store, policy) = (session.store()?, Policy::read(&memory.meta)?);
+        let (store, policy) = (session.store()?, memory.policy().clone());
         let is_unchanged = |file: &&Shared| {
             same_in_essence(
                 file.original.map(|id| store.blob(id)).as_ref(),
-                memory.files.get(&file.path),
+                memory.files.get(file.path.as_str()),
             )
         };
         let copies = merged

@@ -7,8 +7,9 @@ use crate::config::{Binding, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::readable;
 use crate::git::{GitRemote, Push, Transport};
-use crate::memory::tree::{changed, set, stem};
-use crate::memory::{Blob, Document, INDEX, Id, Memory, entry};
+use crate::memory::path::stem;
+use crate::memory::tree::{changed, set};
+use crate::memory::{Blob, Document, INDEX, Id, Memory, MemoryPath, entry};
 use crate::merge::changes::{self, Change};
 use crate::merge::{disagreement, merge_memory, merge_path};
 use crate::setup::bind::{require_branch_name, who};
@@ -111,11 +112,15 @@ pub fn propose(
         {
             Some(old) => merge_path(
                 &mut memory.files,
-                &file.path,
+                &MemoryPath::sanitised(&file.path),
                 old.sent.map(|sent| store.blob(sent)).as_ref(),
                 content.as_ref(),
             ),
-            None => set(&mut memory.files, &file.path, content.as_ref()),
+            None => set(
+                &mut memory.files,
+                &MemoryPath::sanitised(&file.path),
+                content.as_ref(),
+            ),
         }
         content
             .iter()
@@ -140,7 +145,7 @@ pub fn propose(
         .flat_map(|change| {
             Some(disagreement::in_file(
                 &change.path,
-                memory.files.get(&change.path)?,
+                memory.files.get(change.path.as_str())?,
             ))
         })
         .flatten()
@@ -243,7 +248,13 @@ fn with_team_merged_in(session: &Session, head: Id, tip: Id) -> Result<Id> {
     }
     let [base, proposed, now] =
         [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
-    let merged = merge_memory(&base?, &proposed?, &now?, INDEX, &session.machine.stamp());
+    let merged = merge_memory(
+        &base?,
+        &proposed?,
+        &now?,
+        &MemoryPath::fixed(INDEX),
+        &session.machine.stamp(),
+    );
     commit(
         session,
         &merged,
@@ -254,7 +265,7 @@ fn with_team_merged_in(session: &Session, head: Id, tip: Id) -> Result<Id> {
 
 fn describe(changes: &[Change], memory: &Memory, note: Option<&str>) -> String {
     let line = |change: &Change| {
-        let document = Document::view(memory.files.get(&change.path));
+        let document = Document::view(memory.files.get(change.path.as_str()));
         let kind = entry::type_of(&change.path, &document.front)
             .map(|kind| format!(" ({kind})"))
             .unwrap_or_default();

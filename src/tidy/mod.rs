@@ -3,9 +3,9 @@
 pub mod rewrite;
 
 use crate::memory::archive::{self, Stamp};
+use crate::memory::path::file_name;
 use crate::memory::text::Words;
-use crate::memory::tree::file_name;
-use crate::memory::{Document, Frontmatter, Memory, Policy, Tree, entry};
+use crate::memory::{Document, Frontmatter, Memory, MemoryPath, Policy, Tree, entry};
 use crate::merge::absorb;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -74,14 +74,14 @@ pub fn suggest(files: &Tree, policy: &Policy, around: &Surroundings) -> Vec<Sugg
     let changed = |at: usize| {
         fronts[at]
             .modified()
-            .or(around.last_changed.get(topics[at].0).copied())
+            .or(around.last_changed.get(topics[at].0.as_str()).copied())
     };
     let duplicate = |(a, b): (usize, usize)| {
-        let worth = |at: usize| (policy.pins.contains(topics[at].0), changed(at));
+        let worth = |at: usize| (policy.pins.contains(topics[at].0.as_str()), changed(at));
         let (lesser, better) = if worth(a) < worth(b) { (a, b) } else { (b, a) };
         Suggestion::NearDuplicate {
-            path: topics[lesser].0.clone(),
-            other: topics[better].0.clone(),
+            path: topics[lesser].0.to_string(),
+            other: topics[better].0.to_string(),
         }
     };
     let mut found: Vec<Suggestion> = Words::alike_pairs(&words, NEAR_DUPLICATE)
@@ -97,7 +97,7 @@ pub fn suggest(files: &Tree, policy: &Policy, around: &Surroundings) -> Vec<Sugg
     for (at, (path, blob)) in topics
         .iter()
         .enumerate()
-        .filter(|(_, (path, _))| !policy.pins.contains(*path))
+        .filter(|(_, (path, _))| !policy.pins.contains(path.as_str()))
     {
         let is_gone = |name: &&str| {
             tracked
@@ -168,7 +168,13 @@ fn named_files(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Puts what only `path` says into `other`, and archives `path`.
-pub fn merge_into(memory: &mut Memory, path: &str, other: &str, index_name: &str, stamp: &Stamp) {
+pub fn merge_into(
+    memory: &mut Memory,
+    path: &str,
+    other: &str,
+    index_name: &MemoryPath,
+    stamp: &Stamp,
+) {
     let [Some(from), Some(mut into)] = [path, other].map(|path| {
         memory
             .files
@@ -178,7 +184,9 @@ pub fn merge_into(memory: &mut Memory, path: &str, other: &str, index_name: &str
         return;
     };
     absorb(&mut into, &from);
-    memory.files.insert(other.to_owned(), into.to_blob());
+    memory
+        .files
+        .insert(MemoryPath::sanitised(other), into.to_blob());
     archive::take_entry(
         memory,
         index_name,

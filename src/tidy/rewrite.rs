@@ -3,9 +3,10 @@
 use crate::config::Binding;
 use crate::error::{At, Error, Result};
 use crate::memory::archive::{self, Stamp};
+use crate::memory::path::is_markdown;
 use crate::memory::text::squeeze;
-use crate::memory::tree::{changed, is_markdown};
-use crate::memory::{Document, Memory, Tree};
+use crate::memory::tree::changed;
+use crate::memory::{Document, Memory, MemoryPath, Tree};
 use crate::merge::renames::renames;
 use crate::sync::directory::Listing;
 use std::process::Command;
@@ -47,7 +48,7 @@ pub fn run_on_copy(command: &str, files: &Tree) -> Result<Tree> {
 pub fn with_removals_archived(
     base: &Memory,
     new: &Tree,
-    index_name: &str,
+    index_name: &MemoryPath,
     stamp: &Stamp,
 ) -> Memory {
     let (mut result, renamed) = (base.clone(), renames(&base.files, new));
@@ -85,8 +86,5 @@ pub fn with_removals_archived(
             archive::keep_text(&mut result.meta, path, &gone.join("\n"), REASON, stamp);
         }
     }
-    Memory {
-        files: new.clone(),
-        meta: result.meta,
-    }
+    result.with_files(new.clone())
 }

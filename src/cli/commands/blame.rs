@@ -3,7 +3,6 @@ use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
 use crate::history::names::Names;
 use crate::history::{self, Origin};
-use crate::memory::Policy;
 
 /// Show who wrote each line of the index, on which machine and when
 #[derive(clap::Args)]
@@ -18,10 +17,10 @@ impl Blame {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let (mut session, name) = cx.look_up(self.entry.as_deref())?;
         let memory = session.local()?;
-        let index_name = Policy::read(&memory.meta)?.index;
+        let index_name = memory.policy().index.clone();
         let path = Names::live(&memory.files, &index_name)
-            .pick(name.as_ref().unwrap_or(&index_name), "live")?;
-        let text = memory.files[&path].lossy();
+            .pick(name.as_deref().unwrap_or(&index_name), "live")?;
+        let text = memory.files[path.as_str()].lossy();
         let origins = history::blame(&session, &path, &text)?;
         // Masked as a whole, since a key spans lines.
         let text = crate::check::secrets::mask(&text);

@@ -1,16 +1,17 @@
 use crate::check::fix::{Fixes, archive_beside};
 use crate::check::folders::{check_change, check_memory, memory_folders};
-use crate::check::{self, Finding, Severity};
+use crate::check::{self, Finding, Severity, WordedFinding};
 use crate::cli::{Context, render};
 use crate::config::Binding;
 use crate::disk::{self, real_path};
 use crate::error::{At, Error, Exit, Result};
 use crate::git::project::{Project, checkout_of};
 use crate::git::staged::{self, Listing as GitListing};
+use crate::memory::path::is_hidden;
 use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
 use crate::memory::text::count;
-use crate::memory::tree::{changed, is_hidden};
-use crate::memory::{Blob, INDEX, Memory, Policy, Tree};
+use crate::memory::tree::changed;
+use crate::memory::{Blob, INDEX, Memory, MemoryPath, Policy, Tree};
 use crate::merge::renames::renames;
 use crate::sync::directory::Listing;
 use crate::sync::{self, Session};
@@ -56,11 +57,12 @@ pub struct Check {
 impl Check {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let mut fixed = Vec::new();
-        let mut findings = if self.staged || self.rev.is_some() {
+        let findings = if self.staged || self.rev.is_some() {
             self.in_git(cx)?
         } else {
             self.on_disk(cx, &mut fixed)?
         };
+        let mut findings: Vec<WordedFinding> = findings.iter().map(Finding::worded).collect();
         findings
             .iter_mut()
             .filter(|_| self.strict)
@@ -84,7 +86,7 @@ impl Check {
                 count(findings.len() - errors, "warning")
             );
             findings.retain(|finding| !cx.out.is_quiet() || finding.severity == Severity::Error);
-            render::findings(&cx.out, &findings);
+            render::worded_findings(&cx.out, &findings);
             cx.out.say(if findings.is_empty() {
                 "No problems found."
             } else {
@@ -136,7 +138,7 @@ impl Check {
             let read = |listing: &GitListing| {
                 listing
                     .read(folder, |path| !is_hidden(path) || path.starts_with(".mem/"))
-                    .map(|tree| Memory::split(tree, |_| true))
+                    .map(|tree| Memory::from_past_tree(tree, |_| true))
             };
             let earlier = parents.iter().map(read).collect::<Result<Vec<_>>>()?;
             findings.extend(
@@ -259,13 +261,16 @@ impl Check {
         let Some(binding) = binding else {
             let mut memory = read_folder(folder)?;
             if self.fix && !memory.meta.contains_key(TEAM_PATH) {
-                let (old, policy) = (memory.clone(), Policy::read(&memory.meta)?);
+                let (old, policy) = (memory.clone(), memory.policy().clone());
                 let committed = GitListing::revision(folder, "HEAD:./")
                     .and_then(|listing| listing.read("", |path| !is_hidden(path)))
                     .unwrap_or_default();
                 fixed.extend(
                     Fixes {
-                        renamed: renames(&committed, &old.files),
+                        renamed: renames(&committed, &old.files)
+                            .iter()
+                            .map(|(old, new)| (old.to_string(), new.to_string()))
+                            .collect(),
                         ..self.fixes(&policy, &stamp, &|_| false)
                     }
                     .apply(&mut memory),
@@ -273,7 +278,7 @@ impl Check {
                 if !old.meta.contains_key(FORMAT_PATH) && archive_beside(&mut memory) {
                     fixed.push(format!(
                         "those lines are now in {}",
-                        folder.join(check::fix::SIDE_ARCHIVE).display()
+                        folder.join(check::SIDE_ARCHIVE).display()
                     ));
                 }
                 write_folder(folder, &old, &memory, &policy.index)?;
@@ -282,7 +287,7 @@ impl Check {
         };
         if self.fix {
             let heal = |memory: &mut Memory, session: &Session| {
-                let (policy, private) = (Policy::read(&memory.meta)?, session.private());
+                let (policy, private) = (memory.policy().clone(), session.private());
                 let stays_here = |path: &str| {
                     private.is_match(path) || session.state.held_deletions.contains(path)
                 };
@@ -300,12 +305,10 @@ impl Check {
             fixed.extend(sync::edit(&cx.machine, &binding, "Fix", heal)?.0);
         }
         let mut session = Session::look(&cx.machine, &binding)?;
-        let mut findings = check_memory(&Memory {
-            files: Listing::read(&binding)?.files,
-            ..session.local()?
-        })?;
+        let files = Listing::read(&binding)?.files;
+        let mut findings = check_memory(&session.local()?.with_files(files))?;
         findings.retain(|finding| {
-            finding.rule != check::Rule::Secret || !session.private().is_match(&finding.path)
+            finding.rule() != check::Rule::Secret || !session.private().is_match(&finding.path)
         });
         Ok(findings)
     }
@@ -335,11 +338,8 @@ fn check_one(file: &Path, name: &str) -> Result<Vec<Finding>> {
     if INSTRUCTIONS.contains(&name) {
         return Ok(check::check_instructions(name, &blob).into_iter().collect());
     }
-    Ok(check::check_file(
-        name,
-        &blob,
-        &Policy::read(&read_meta(folder)?)?,
-    ))
+    let memory = Memory::from_tree(read_meta(folder)?, |_| true)?;
+    Ok(check::check_file(name, &blob, memory.policy()))
 }
 
 fn read_folder(folder: &Path) -> Result<Memory> {
@@ -354,17 +354,14 @@ fn read_folder(folder: &Path) -> Result<Memory> {
             "it cannot be checked",
         ));
     }
-    Ok(Memory {
-        files: listing.files,
-        meta: read_meta(folder)?,
-    })
+    Ok(Memory::from_tree(read_meta(folder)?, |_| true)?.with_files(listing.files))
 }
 
 fn read_meta(folder: &Path) -> Result<Tree> {
     let files = Listing::read(&Binding::loose(&folder.join(".mem")))?.files;
     Ok(files
         .into_iter()
-        .map(|(path, blob)| (format!(".mem/{path}"), blob))
+        .map(|(path, blob)| (MemoryPath::fixed(".mem").join(&path), blob))
         .collect())
 }
 
@@ -373,7 +370,7 @@ fn write_folder(folder: &Path, old: &Memory, new: &Memory, index_name: &str) -> 
     let (old, new) = (old.whole(), new.whole());
     let mut paths = changed(&old, &new);
     paths.sort_by_key(|path| (!new.contains_key(*path), *path == index_name));
-    let write = |path: &str| {
+    let write = |path: &MemoryPath| {
         new.get(path).map_or_else(
             || std::fs::remove_file(folder.join(path)).at(path),
             |blob| disk::replace(&folder.join(path), blob.bytes()),
@@ -382,7 +379,7 @@ fn write_folder(folder: &Path, old: &Memory, new: &Memory, index_name: &str) -> 
     paths.into_iter().try_for_each(write)
 }
 
-fn annotation(finding: &Finding) -> String {
+fn annotation(finding: &WordedFinding) -> String {
     let escape = |text: &str| {
         text.replace('%', "%25")
             .replace('\r', "%0D")

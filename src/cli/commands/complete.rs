@@ -67,7 +67,11 @@ fn entry_candidates() -> Vec<CompletionCandidate> {
 fn entry_names() -> Result<Vec<String>> {
     let cx = Context::new(Global::default())?;
     let binding = cx.binding_or_proposed()?;
-    let mut names: Vec<String> = Listing::read(&binding)?.files.into_keys().collect();
+    let mut names: Vec<String> = Listing::read(&binding)?
+        .files
+        .keys()
+        .map(ToString::to_string)
+        .collect();
 
     let meta = State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?;
     for record in archive::records(&meta) {

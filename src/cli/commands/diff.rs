@@ -2,6 +2,7 @@ use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
 use crate::history::names::Fit;
 use crate::history::{self, diff, restore};
+use crate::memory::MemoryPath;
 use crate::memory::TEAM_FOLDER;
 use crate::memory::tree::set;
 
@@ -50,10 +51,13 @@ impl Diff {
             } else {
                 session.publishable()?
             };
-        report
-            .held
-            .iter()
-            .for_each(|held| set(&mut new.files, &held.path, local.files.get(&held.path)));
+        report.held.iter().for_each(|held| {
+            set(
+                &mut new.files,
+                &MemoryPath::sanitised(&held.path),
+                local.files.get(held.path.as_str()),
+            )
+        });
         let mut diffs = diff::between(&old, &new);
         if let Some((mut team, _)) = cx
             .look_up(Some(TEAM_FOLDER))

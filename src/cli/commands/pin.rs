@@ -99,7 +99,7 @@ fn set_pins(
                 if is_pinned { "Pinned" } else { "Unpinned" }
             ));
         }
-        policy.write(&mut memory.meta);
+        memory.set_policy(policy)?;
         Ok(done)
     })?;
     Ok(Exit::Done)
@@ -110,7 +110,7 @@ impl Pin {
         if !self.entries.is_empty() {
             return set_pins(cx, &self.entries, self.section, true);
         }
-        let policy = Policy::read(&cx.look_up(None)?.0.local()?.meta)?;
+        let policy = cx.look_up(None)?.0.local()?.policy().clone();
         if !cx.out.json(
             &serde_json::json!({ "pins": policy.pins, "pinned_sections": policy.pinned_sections }),
         ) {

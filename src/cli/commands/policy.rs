@@ -33,7 +33,7 @@ pub struct PolicyCommand {
 impl PolicyCommand {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         if self.value.is_none() && self.allow_secret.is_empty() {
-            let mut table = Policy::read(&cx.look_up(None)?.0.local()?.meta)?.to_table();
+            let mut table = cx.look_up(None)?.0.local()?.policy().to_table();
             table.retain(|key, _| self.key.as_ref().is_none_or(|wanted| wanted == key));
             if !cx.out.json(&table) {
                 let one = self
@@ -70,7 +70,7 @@ impl PolicyCommand {
             policy
                 .allowed_secrets
                 .extend(self.allow_secret.iter().map(|given| given.to_lowercase()));
-            policy.write(&mut memory.meta);
+            memory.set_policy(policy)?;
             Ok(vec![setting.map_or(
                 "Allowed it, on every machine.".to_owned(),
                 |(key, value)| format!("Set {key} to {value}."),

@@ -2,7 +2,6 @@ use crate::cli::Context;
 use crate::config::{Binding, Config};
 use crate::error::{Error, Exit, Result, quoted};
 use crate::history::names::Names;
-use crate::memory::Policy;
 use crate::sync::{self, Session};
 
 /// Keep an entry, or all that match a pattern, on this machine; or list what is private
@@ -36,13 +35,13 @@ impl Private {
             session.local()?,
             session.memory_at(session.state.tip)?.files,
         );
-        let names = Names::live(&memory.files, &Policy::read(&memory.meta)?.index);
+        let names = Names::live(&memory.files, &memory.policy().index);
         let pattern_of = |given: &String| {
             let name = cx.entry_name(&binding, given);
             let is_pattern = name.contains(['*', '?', '[', '{', '/', '.'])
                 || binding.private.contains(&name)
                 || binding.dir.join(&name).is_dir();
-            match is_pattern && !memory.files.contains_key(&name) {
+            match is_pattern && !memory.files.contains_key(name.as_str()) {
                 true => Ok(name),
                 false => names
                     .pick_live(&name, &memory.meta)

@@ -3,7 +3,6 @@ use crate::config::Config;
 use crate::error::{Error, Exit, Result};
 use crate::history::names::Fit;
 use crate::history::{self, purge, restore};
-use crate::memory::Policy;
 use crate::sync::{self, Session};
 use std::collections::BTreeSet;
 
@@ -45,7 +44,7 @@ impl Purge {
             .map_or(Ok(()), Err)?;
         let mut session = Session::look(machine, &binding)?;
         let memory = session.local()?;
-        let index_name = Policy::read(&memory.meta)?.index;
+        let index_name = memory.policy().index.clone();
         let path = restore::find(
             &session,
             &memory,
@@ -86,7 +85,7 @@ impl Purge {
                 binding.private.push(globset::escape(&path))
             })?;
         }
-        let was_published = purge::Purge::new(paths.clone(), &versions, index_name)
+        let was_published = purge::Purge::new(paths.clone(), &versions, index_name.to_string())
             .run(machine, &binding, self.keep)?;
         crate::unattended::notices::forget(machine, &binding.key);
         cx.out

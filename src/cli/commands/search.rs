@@ -2,7 +2,7 @@ use crate::cli::Context;
 use crate::cli::output::{self, Style};
 use crate::config::Binding;
 use crate::error::{Exit, Result};
-use crate::memory::{INDEX, Policy, TEAM_FOLDER, entry};
+use crate::memory::{INDEX, TEAM_FOLDER, entry};
 use crate::search::{self, Hit, Item, Query, State};
 use crate::sync::Session;
 use crate::sync::directory::Listing;
@@ -113,7 +113,9 @@ impl Search {
         if self.wants(State::Live) {
             items.extend(search::items_of(
                 &Listing::read(binding)?.files,
-                &Policy::read(&meta)?.index,
+                &crate::memory::Memory::from_tree(meta, |_| true)?
+                    .policy()
+                    .index,
                 State::Live,
             ));
         }

@@ -4,7 +4,7 @@ use crate::config::Binding;
 use crate::error::{Error, Exit, Result};
 use crate::history::names::Names;
 use crate::memory::tree::set;
-use crate::memory::{Document, INDEX, Policy, TEAM_FOLDER, entry};
+use crate::memory::{Document, INDEX, MemoryPath, TEAM_FOLDER, entry};
 use crate::sync::{Options, Reach, Session};
 use crate::team::forge::Opened;
 use crate::team::prepare::{self, Outgoing};
@@ -132,7 +132,7 @@ impl Share {
             theirs.local()?.files,
             theirs.memory_at(theirs.state.tip)?,
         );
-        let mut policy = Policy::read(&memory.meta)?;
+        let mut policy = memory.policy().clone();
         let (index, private) = (
             Document::view(memory.files.get(&policy.index)),
             own.private(),
@@ -149,7 +149,7 @@ impl Share {
                 format!("{TEAM_FOLDER}/{path}"),
                 vec![entry::title_of(
                     path,
-                    &Document::view(edited.get(path)).front,
+                    &Document::view(edited.get(path.as_str())).front,
                 )],
             )
         }));
@@ -170,7 +170,9 @@ impl Share {
                 .collect();
             let preview = |name: &&String| {
                 let document = Document::view(
-                    in_team(name).map_or(memory.files.get(*name), |path| edited.get(&path)),
+                    in_team(name).map_or(memory.files.get(name.as_str()), |path| {
+                        edited.get(path.as_str())
+                    }),
                 );
                 format!(
                     "{name} ({})  {}",
@@ -207,7 +209,7 @@ impl Share {
         chosen.retain(|name| seen.insert(name.clone()));
         policy
             .allowed_secrets
-            .extend(Policy::read(&published.meta)?.allowed_secrets);
+            .extend(published.policy().allowed_secrets.clone());
         let context = prepare::Context {
             team: &published.files,
             personal_index: &index,
@@ -216,8 +218,8 @@ impl Share {
             allow_user: self.force,
         };
         let prepare = |name: &String| match in_team(name) {
-            Some(path) => context.prepare(&path, edited.get(&path), false),
-            None => context.prepare(name, memory.files.get(name), true),
+            Some(path) => context.prepare(&path, edited.get(path.as_str()), false),
+            None => context.prepare(name, memory.files.get(name.as_str()), true),
         };
         chosen.iter().map(prepare).collect()
     }
@@ -228,7 +230,7 @@ impl Share {
             [
                 path.clone(),
                 format!("{TEAM_FOLDER}/{path}"),
-                crate::memory::tree::stem(path).to_owned(),
+                crate::memory::path::stem(path).to_owned(),
             ]
         };
         let names = Names(
@@ -279,14 +281,14 @@ impl Share {
             let published = session.memory_at(session.state.tip)?.files;
             let edited =
                 crate::memory::tree::changed(&published, &memory.files).into_iter().filter(|path| *path != INDEX);
-            let names = Names(edited.map(|path| (path.to_owned(), vec![format!("{TEAM_FOLDER}/{path}")])).collect());
+            let names = Names(edited.map(|path| (path.to_string(), vec![format!("{TEAM_FOLDER}/{path}")])).collect());
             let named = self
                 .entries
                 .iter()
                 .map(|given| names.pick(&cx.entry_name(personal, given), "edited team"))
                 .collect::<Result<Vec<_>>>()?;
             let paths = if named.is_empty() { names.0.into_keys().collect() } else { named };
-            paths.iter().for_each(|path| set(&mut memory.files, path, published.get(path)));
+            paths.iter().for_each(|path| set(&mut memory.files, &MemoryPath::sanitised(path), published.get(path.as_str())));
             let done = paths.iter().map(|path| {
                 format!("Discarded the edit to {TEAM_FOLDER}/{path}. `git mem log` on that name lists it.")
             });

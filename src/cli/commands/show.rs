@@ -61,7 +61,7 @@ impl Show {
                     &name,
                     history::revision(&session, at, true)?,
                 )?;
-                (path.clone(), "earlier", then.files[&path].clone())
+                (path.clone(), "earlier", then.files[path.as_str()].clone())
             }
             None => match restore::find(&session, &memory, &name, false, Fit::Part)? {
                 Found::Live(path, content) => (path, "live", content),

@@ -4,7 +4,7 @@ use crate::cli::{Context, render};
 use crate::config::Binding;
 use crate::error::{Exit, Result};
 use crate::memory::text::count;
-use crate::memory::{Policy, TEAM_FOLDER, archive, entry};
+use crate::memory::{TEAM_FOLDER, archive, entry};
 use crate::merge::changes::Change;
 use crate::merge::disagreement::{self, Disagreement};
 use crate::sync::outcome::Outcome;
@@ -65,7 +65,7 @@ fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
         session.local()?,
         Outcome::load(&cx.machine, &binding.key),
     );
-    let (policy, private) = (Policy::read(&memory.meta)?, session.private());
+    let (policy, private) = (memory.policy().clone(), session.private());
     let caps = Limits::caps(&policy);
     let open = |proposal: proposals::Proposal| OpenProposal {
         branch: proposal.branch,
@@ -94,7 +94,7 @@ fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
             .files
             .keys()
             .filter(|path| private.is_match(path))
-            .cloned()
+            .map(|path| path.to_string())
             .collect(),
         disagreements: disagreement::in_tree(&memory.files),
         notices: notices::load(&cx.machine, &binding.key)

@@ -39,7 +39,7 @@ impl Tidy {
         let binding = cx.binding_or_local()?;
         let mut session = Session::look(&cx.machine, &binding)?;
         let memory = session.local()?;
-        let policy = Policy::read(&memory.meta)?;
+        let policy = memory.policy().clone();
         if let Some(command) = &self.with {
             // The command may send what it reads to a model, so it gets only what may leave this machine.
             return run_command(cx, &binding, command, &session.publishable()?, &policy);
@@ -168,7 +168,7 @@ fn ask<'a>(
     }
     let can_fix = findings.iter().any(|finding| {
         matches!(
-            finding.rule,
+            finding.rule(),
             Rule::DeadPointer | Rule::RepeatedPointer | Rule::OverCap
         )
     });
@@ -191,17 +191,11 @@ fn run_command(
     let known = check::check(&base.files, policy);
     let mut findings = check::check(&files, policy);
     findings.retain(|new| {
-        !known
-            .iter()
-            .any(|old| (old.rule, &old.path, &old.message) == (new.rule, &new.path, &new.message))
+        !known.iter().any(|old| {
+            (old.rule(), &old.path, old.message()) == (new.rule(), &new.path, new.message())
+        })
     });
-    let diffs = diff::between(
-        base,
-        &Memory {
-            files,
-            meta: base.meta.clone(),
-        },
-    );
+    let diffs = diff::between(base, &base.with_files(files));
     if !cx.out.wants_json {
         render::diffs(&cx.out, &diffs);
         render::findings(&cx.out, &findings);
@@ -209,11 +203,9 @@ fn run_command(
     let is_emptied = !base.files.is_empty()
         && (result.files.is_empty()
             || base.files.contains_key(&policy.index) && !result.files.contains_key(&policy.index));
-    if let Some(pin) = policy
-        .pins
-        .iter()
-        .find(|pin| base.files.contains_key(*pin) && !result.files.contains_key(*pin))
-    {
+    if let Some(pin) = policy.pins.iter().find(|pin| {
+        base.files.contains_key(pin.as_str()) && !result.files.contains_key(pin.as_str())
+    }) {
         return Err(Error::refused(
             format!("the result lacks {pin}, which is pinned; nothing was changed"),
             "unpin it, or have the command keep it",
@@ -222,7 +214,7 @@ fn run_command(
     if is_emptied
         || findings
             .iter()
-            .any(|finding| finding.severity == Severity::Error)
+            .any(|finding| finding.severity() == Severity::Error)
     {
         let problem = if is_emptied {
             "the result has no index"

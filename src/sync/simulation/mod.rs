@@ -10,7 +10,7 @@ use super::state::State;
 use super::{Options, Report, Session, exchange};
 use crate::claude::Claude;
 use crate::config::{Binding, Machine};
-use crate::memory::{Memory, Policy, archive};
+use crate::memory::{Memory, MemoryPath, Policy, archive};
 use crate::store::Store;
 use agent::{Ledger, tokens};
 use fastrand::Rng;
@@ -190,11 +190,12 @@ impl Fleet {
 
     fn run(&mut self) -> Result<(), String> {
         self.sync(0, Line::Up, [0, 0], &|memory| {
-            Policy {
-                max_lines: 12,
-                ..Policy::default()
-            }
-            .write(&mut memory.meta)
+            memory
+                .set_policy(Policy {
+                    max_lines: 12,
+                    ..Policy::default()
+                })
+                .unwrap()
         });
         for _ in 0..STEPS {
             let n = self.rng.usize(..self.machines.len());
@@ -227,7 +228,7 @@ impl Fleet {
                 self.rng.u8(..12) == 0,
             );
             let evict = |memory: &mut Memory| {
-                let topics: Vec<String> = memory
+                let topics: Vec<MemoryPath> = memory
                     .files
                     .keys()
                     .filter(|path| evicts && path.starts_with("entry"))
@@ -237,7 +238,13 @@ impl Fleet {
                     .get(pick % topics.len().max(1))
                     .iter()
                     .for_each(|path| {
-                        archive::take_entry(memory, "MEMORY.md", path, "by hand", &stamp)
+                        archive::take_entry(
+                            memory,
+                            &MemoryPath::fixed("MEMORY.md"),
+                            path,
+                            "by hand",
+                            &stamp,
+                        )
                     });
             };
             self.sync(n, line, faults, &evict);
@@ -260,18 +267,15 @@ impl Fleet {
             }
             let (machine, binding) = &self.machines[n];
             let tip = State::load(machine, "k").unwrap().local.unwrap();
-            let meta = Memory::split(
+            let stored = Memory::from_past_tree(
                 Store::open(&machine.store_path())
                     .unwrap()
                     .read_tree(tip)
                     .unwrap(),
                 |_| true,
-            )
-            .meta;
-            memories.push(Memory {
-                files: super::directory::Listing::read(binding).unwrap().files,
-                meta,
-            });
+            );
+            memories
+                .push(stored.with_files(super::directory::Listing::read(binding).unwrap().files));
         }
         if memories.iter().any(|memory| *memory != memories[0]) {
             return Err("the machines differ".into());

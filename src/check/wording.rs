@@ -1,0 +1,149 @@
+//! The sentences for each fault: what is wrong, and what to do about it.
+
+use super::finding::{Fault, Finding, Rule, Severity};
+use crate::memory::text::{count, shorten};
+use crate::profile::AGENT;
+use serde::{Serialize, Serializer};
+
+/// A message names at most this many of the entries that a cap hides.
+const MOST_HIDDEN_TITLES: usize = 3;
+const LONGEST_HIDDEN_TITLE: usize = 30;
+
+/// A finding as it is shown, in text and in JSON.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct WordedFinding {
+    pub path: String,
+    pub line: usize,
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Finding {
+    pub fn message(&self) -> String {
+        self.fault.message()
+    }
+
+    pub fn remedy(&self) -> String {
+        self.fault.remedy()
+    }
+
+    pub fn worded(&self) -> WordedFinding {
+        WordedFinding {
+            path: self.path.clone(),
+            line: self.line,
+            rule: self.rule(),
+            severity: self.severity(),
+            message: self.message(),
+            remedy: self.remedy(),
+        }
+    }
+}
+
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.worded().serialize(serializer)
+    }
+}
+
+impl Fault {
+    /// What is wrong.
+    pub fn message(&self) -> String {
+        match self {
+            Fault::OverCap { usage, hidden } => over_cap_message(usage, hidden),
+            Fault::HeldIndexOverCap => "over a cap, so its end is not loaded".into(),
+            Fault::TeamIndexOverCap { usage } => {
+                format!("the generated index would be over a cap ({usage})")
+            }
+            Fault::NearCap { usage } => format!("near a cap: {usage}"),
+            Fault::Inherited(fault) => fault.message(),
+            Fault::ConflictMarkers => "conflict markers".into(),
+            Fault::SecretInText { kind, .. } => format!("possible secret ({kind})"),
+            Fault::SecretInName { kind, .. } => format!("possible secret in its name ({kind})"),
+            Fault::NotUtf8 { .. } => "it is not UTF-8, so the agent cannot read it properly".into(),
+            Fault::BareReturns { .. } => {
+                "its lines end in CR alone, so the agent cannot read it properly".into()
+            }
+            Fault::OpenDisagreement => "open disagreement".into(),
+            Fault::NameClash { other } => format!(
+                "its name differs from {other} only in case or Unicode form, \
+                 so macOS and Windows can hold just one"
+            ),
+            Fault::NameForbiddenOnWindows => "Windows forbids its name".into(),
+            Fault::IndexCase { index } => format!("only {index} is loaded, in that letter case"),
+            Fault::DeadPointer { target } => format!("dead pointer to {target}"),
+            Fault::RepeatedPointer { target } => format!("repeated pointer to {target}"),
+            Fault::LongLine { length } => format!("overlong line of {length} characters"),
+            Fault::Unindexed => "no index line names this file".into(),
+            Fault::NoFrontmatter => "no frontmatter".into(),
+            Fault::MissingKey { key } => format!("the frontmatter has no {key}"),
+            Fault::UnknownType { name } => format!("unknown type {name:?}"),
+            Fault::LongInstructions { size } => format!(
+                "{size} characters, over the advised {}",
+                AGENT.advised_instructions_size
+            ),
+            Fault::IndexOnTeamBranch => "a team branch stores no index".into(),
+            Fault::InvisibleCharacter(character) => {
+                format!("invisible character U+{:04X}", u32::from(*character))
+            }
+            Fault::ModifiedStamp => "a `modified` stamp makes pull requests conflict".into(),
+        }
+    }
+
+    /// What to do about it.
+    pub fn remedy(&self) -> String {
+        match self {
+            Fault::OverCap { .. } | Fault::DeadPointer { .. } | Fault::RepeatedPointer { .. } => {
+                "run `git mem check --fix`".into()
+            }
+            Fault::HeldIndexOverCap => "nothing is evicted from an index that stays here".into(),
+            Fault::TeamIndexOverCap { .. } => {
+                "remove or join entries, or shorten their descriptions".into()
+            }
+            Fault::NearCap { .. } => "shorten it, or run `git mem tidy`".into(),
+            Fault::Inherited(fault) => fault.remedy(),
+            Fault::ConflictMarkers => "keep the right text and delete the markers".into(),
+            Fault::SecretInText { fingerprint, .. } | Fault::SecretInName { fingerprint, .. } => {
+                format!(
+                    "remove it, or for a false alarm run \
+                     `git mem policy --allow-secret {fingerprint}`"
+                )
+            }
+            Fault::NotUtf8 { .. } | Fault::BareReturns { .. } => {
+                "save it as UTF-8, with LF or CRLF".into()
+            }
+            Fault::OpenDisagreement => "run `git mem resolve`".into(),
+            Fault::NameClash { .. } | Fault::NameForbiddenOnWindows => "rename it".into(),
+            Fault::IndexCase { index } => format!("rename it to {index}"),
+            Fault::LongLine { .. } => format!(
+                "keep it under {}, with the detail in its file",
+                AGENT.advised_line_length
+            ),
+            Fault::Unindexed => "`git mem check --fix --index-unlisted` adds one".into(),
+            Fault::NoFrontmatter | Fault::MissingKey { .. } => {
+                "give it a name, a description and a type".into()
+            }
+            Fault::UnknownType { .. } => format!("use one of {}", AGENT.note_types.join(", ")),
+            Fault::LongInstructions { .. } => format!("move detail into {}", AGENT.rules_folder),
+            Fault::IndexOnTeamBranch => "delete it: each machine makes its own".into(),
+            Fault::InvisibleCharacter(_) | Fault::ModifiedStamp => "remove it".into(),
+        }
+    }
+}
+
+fn over_cap_message(usage: &str, hidden: &[String]) -> String {
+    let mut titles: Vec<String> = hidden
+        .iter()
+        .take(MOST_HIDDEN_TITLES)
+        .map(|title| shorten(title, LONGEST_HIDDEN_TITLE))
+        .collect();
+    if hidden.len() > MOST_HIDDEN_TITLES {
+        titles.push("…".to_owned());
+    }
+    format!(
+        "over a cap ({usage}); loading stops here, and hides {} ({})",
+        count(hidden.len(), "entry"),
+        titles.join(", ")
+    )
+}

@@ -1,0 +1,48 @@
+//! The name that git gives to content.
+
+use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
+use std::fmt;
+
+/// The name of a git object in the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Id(pub [u8; 20]);
+
+impl Id {
+    pub fn of_content(bytes: &[u8]) -> Id {
+        Id::of_object("blob", bytes)
+    }
+
+    pub fn of_object(kind: &str, bytes: &[u8]) -> Id {
+        let header = format!("{kind} {}\0", bytes.len());
+        Id(Sha1::new()
+            .chain_update(header)
+            .chain_update(bytes)
+            .finalize()
+            .into())
+    }
+
+    pub fn short(self) -> String {
+        hex::encode(&self.0[..4])
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> String {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = hex::FromHexError;
+    fn try_from(text: String) -> Result<Id, Self::Error> {
+        hex::FromHex::from_hex(text).map(Id)
+    }
+}
