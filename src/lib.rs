@@ -17,7 +17,7 @@ mod sync;
 
 mod log;
 
-mod claude;
+mod agent;
 mod config;
 mod git;
 mod store;

@@ -2,7 +2,7 @@
 
 use super::output::Output;
 use super::{Global, render};
-use crate::claude::Claude;
+use crate::agent::Installation;
 use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
@@ -201,7 +201,7 @@ fn this_machine() -> Result<Machine> {
     let home = real_path(folders.home_dir());
     Ok(Machine {
         name: squeeze(&gethostname::gethostname().to_string_lossy()),
-        claude: Claude::new(
+        agent: Installation::new(
             &home,
             variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
             variable("CLAUDE_CODE_PROJECT_DIR_NAME"),

@@ -4,7 +4,7 @@ mod binding;
 
 pub use binding::{Binding, BindingKind, PROJECT_BRANCHES};
 
-use crate::claude::Claude;
+use crate::agent::Installation;
 use crate::disk::{self, Lock};
 use crate::error::{Error, Result, quoted};
 use crate::memory::archive::Stamp;
@@ -20,7 +20,7 @@ pub struct Machine {
     pub config_dir: PathBuf,
     /// Holds the store, the locks and the log.
     pub data_dir: PathBuf,
-    pub claude: Claude,
+    pub agent: Installation,
     /// When this run started.
     pub time: jiff::Timestamp,
 }

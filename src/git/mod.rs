@@ -4,6 +4,7 @@
 mod process;
 pub mod project;
 pub mod remote;
+pub mod repository;
 pub mod settings;
 pub mod staged;
 pub mod terminal;

@@ -2,9 +2,15 @@
 
 mod claude;
 mod claude_index;
+mod hooks;
 mod index_loader;
+mod places;
 
+pub use hooks::{HookEvent, HookInput, HookProtocol};
 pub use index_loader::{IndexCaps, IndexLoader, LoadedIndex};
+pub use places::{
+    Consolidation, Folders, InstructionFiles, SettingsFormat, Transcripts, Variables,
+};
 
 /// The agent whose memory is synced.
 pub const AGENT: &Profile = &claude::PROFILE;
@@ -13,6 +19,16 @@ pub const AGENT: &Profile = &claude::PROFILE;
 pub struct Profile {
     /// What messages call it.
     pub name: &'static str,
+    /// The option of `git mem hooks` that picks it, without the dashes.
+    pub flag: &'static str,
+
+    pub folders: Folders,
+    pub instruction_files: InstructionFiles,
+    pub transcripts: Transcripts,
+    pub variables: Variables,
+    pub settings: SettingsFormat,
+    pub consolidation: Consolidation,
+    pub hooks: HookProtocol,
 
     /// The one file of a memory directory that it loads at the start of a conversation.
     pub index: &'static str,

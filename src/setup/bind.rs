@@ -1,6 +1,6 @@
 //! Works out a new binding, and stores it.
 
-use crate::claude::Location;
+use crate::agent::MemoryLocation;
 use crate::config::{Binding, BindingKind, Config, Machine, PROJECT_BRANCHES};
 use crate::error::{At, Error, Result};
 use crate::git::project::{Project, readable};
@@ -20,7 +20,7 @@ pub struct Request {
     pub only: Vec<String>,
 }
 
-pub fn require_consent(location: &Location) -> Result<()> {
+pub fn require_consent(location: &MemoryLocation) -> Result<()> {
     location.chosen_by.clone().map_or(Ok(()), |settings| {
         Err(Error::NeedsConsent {
             settings,
@@ -132,7 +132,7 @@ pub fn propose(
     request: &Request,
     cwd: &Path,
 ) -> Result<Binding> {
-    let location = machine.claude.locate(&project.root, cwd);
+    let location = machine.agent.locate(&project.root, cwd);
     let dir = request.dir.clone().unwrap_or(location.dir.clone());
     let existing = config
         .bindings
@@ -155,7 +155,7 @@ pub fn propose(
     };
     if dir.is_file()
         || (only.iter().all(|part| part == ".")
-            && [&machine.home, &machine.claude.config_dir, &machine.data_dir]
+            && [&machine.home, &machine.agent.config_dir, &machine.data_dir]
                 .iter()
                 .any(|other| other.starts_with(&dir)))
         || (only.is_empty() && dir.join(".git").exists())

@@ -1,6 +1,7 @@
 //! Default remotes: binding projects as they are opened, and the other kinds of memory.
 
 use super::bind::{self, Request};
+use crate::agent::memories::{self, AgentMemory};
 use crate::config::{Binding, BindingKind, Config, DefaultRemote, Extra, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::Project;
@@ -62,7 +63,7 @@ pub fn adopt(
     // A folder's name alone is too little to trust notes to.
     if project.shared_id().is_none()
         || config
-            .unlinked(&machine.claude.locate(&project.root, cwd).dir)
+            .unlinked(&machine.agent.locate(&project.root, cwd).dir)
             .is_some()
     {
         return Ok(None);
@@ -118,11 +119,14 @@ pub struct Found {
 }
 
 pub fn projects_with_memory(machine: &Machine) -> Vec<Found> {
-    let trace = |(dir, folders): (PathBuf, Vec<PathBuf>)| {
+    let trace = |AgentMemory {
+                     dir,
+                     possible_owners: folders,
+                 }| {
         let owns = |folder: &PathBuf| {
             folder.is_dir()
                 && Project::discover(folder)
-                    .is_ok_and(|project| machine.claude.locate(&project.root, folder).dir == dir)
+                    .is_ok_and(|project| machine.agent.locate(&project.root, folder).dir == dir)
         };
         Found {
             folder: folders
@@ -132,7 +136,10 @@ pub fn projects_with_memory(machine: &Machine) -> Vec<Found> {
             dir,
         }
     };
-    machine.claude.memories().into_iter().map(trace).collect()
+    memories::list(&machine.agent)
+        .into_iter()
+        .map(trace)
+        .collect()
 }
 
 /// The bindings that the defaults' extras call for and that do not exist yet.
@@ -159,7 +166,7 @@ pub fn missing_extras(
             Vec::new()
         };
         let user = Binding {
-            root: machine.claude.config_dir.clone(),
+            root: machine.agent.config_dir.clone(),
             project: "user".into(),
             ..Binding::default()
         };

@@ -22,7 +22,7 @@ pub fn by_path(machine: &Machine, config: &Config, folder: &Path) -> Vec<Binding
             && (binding.kind != BindingKind::Project
                 || [folder, checkout]
                     .iter()
-                    .any(|start| machine.claude.locate(&binding.root, start).dir == binding.dir))
+                    .any(|start| machine.agent.locate(&binding.root, start).dir == binding.dir))
     };
     let mut found: Vec<Binding> = config
         .bindings
@@ -102,7 +102,7 @@ fn former_self<'a>(config: &'a Config, project: &Project) -> Option<&'a Binding>
 
 /// Points all bindings of a project at its new path. The old memory directory is left as it is.
 pub fn relocate(machine: &Machine, old: &Binding, root: &Path, checkout: &Path) -> Result<()> {
-    let location = machine.claude.locate(root, checkout);
+    let location = machine.agent.locate(root, checkout);
     let config = Config::load(machine)?;
     for binding in config
         .bindings
@@ -140,7 +140,7 @@ pub fn of_user(machine: &Machine, config: &Config) -> Vec<Binding> {
     config
         .bindings
         .iter()
-        .filter(|binding| !binding.is_main() && binding.root == machine.claude.config_dir)
+        .filter(|binding| !binding.is_main() && binding.root == machine.agent.config_dir)
         .cloned()
         .collect()
 }

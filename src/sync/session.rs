@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::snapshot::Snapshot;
 use super::state::{State, ref_name};
 use super::{Options, Reach, Report, message, step, writeback};
-use crate::claude::consolidation;
+use crate::agent::consolidation;
 use crate::config::{Binding, BindingKind, Machine};
 use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};

@@ -1,7 +1,7 @@
 //! What the agent is told beside its own index, within the size that a hook may hand over.
 
+use crate::agent::protocol::MAX_CONTEXT;
 use crate::check::secrets::mask;
-use crate::claude::protocol::MAX_CONTEXT;
 use crate::config::{Binding, Machine};
 use crate::error::Result;
 use crate::memory::text::{count, short_hash, shorten, squeeze};

@@ -3,7 +3,7 @@
 pub mod briefing;
 pub mod notices;
 
-use crate::claude::consolidation;
+use crate::agent::consolidation;
 use crate::config::{Binding, Config, Machine, SendMode};
 use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};

@@ -59,17 +59,17 @@ fn remote(cx: &Context, binding: &Binding) -> Result<String> {
 }
 
 fn hooks(cx: &Context) -> Result<String> {
-    let in_claude =
-        match crate::claude::settings::hooked_program(&cx.machine.claude.user_settings()) {
-            Some(program) if Path::new(&program).is_absolute() && !Path::new(&program).exists() => {
-                return Err(Error::refused(
-                    format!("Claude Code's hooks run {program}, which is gone"),
-                    "run `git mem hooks install --claude`",
-                ));
-            }
-            Some(_) => "in Claude Code's settings",
-            None => "not in Claude Code's settings (`git mem hooks install --claude` adds them)",
-        };
+    let in_claude = match crate::agent::settings::hooked_program(&cx.machine.agent.user_settings())
+    {
+        Some(program) if Path::new(&program).is_absolute() && !Path::new(&program).exists() => {
+            return Err(Error::refused(
+                format!("Claude Code's hooks run {program}, which is gone"),
+                "run `git mem hooks install --claude`",
+            ));
+        }
+        Some(_) => "in Claude Code's settings",
+        None => "not in Claude Code's settings (`git mem hooks install --claude` adds them)",
+    };
     Ok(format!(
         "{in_claude}; {}in this repository",
         if crate::setup::git_hooks::is_installed(&cx.cwd) {
@@ -81,21 +81,20 @@ fn hooks(cx: &Context) -> Result<String> {
 }
 
 fn auto_memory(cx: &Context, root: &Path) -> Result<String> {
-    const VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
-    match cx.machine.claude.memory_disabled_by(root, &cx.cwd) {
-        _ if std::env::var(VARIABLE)
-            .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str())) =>
-        {
-            Err(Error::refused("it is off", format!("unset {VARIABLE}")))
-        }
-        Some(file) => Err(Error::refused(
+    use crate::agent::MemorySwitch;
+    match cx.machine.agent.memory_switch(root, &cx.cwd) {
+        MemorySwitch::OffByVariable => Err(Error::refused(
+            "it is off",
+            format!("unset {}", crate::profile::AGENT.variables.disable_memory),
+        )),
+        MemorySwitch::OffBySettings(file) => Err(Error::refused(
             "it is off",
             format!(
                 "set autoMemoryEnabled to true in {}",
                 cx.machine.show(&file)
             ),
         )),
-        None => Ok("on".to_owned()),
+        MemorySwitch::On => Ok("on".to_owned()),
     }
 }
 
@@ -104,10 +103,6 @@ fn stranded(cx: &Context, root: &Path) -> Vec<Result<String>> {
     let (bound, own) = (
         cx.config().unwrap_or_default().bindings,
         super::path::memory_dir(cx).unwrap_or_default(),
-    );
-    let name = format!(
-        "-{}",
-        crate::claude::slug(&root.file_name().unwrap_or_default().to_string_lossy())
     );
     let is_stranded = |found: &defaults::Found| {
         found.folder.is_none()
@@ -123,10 +118,7 @@ fn stranded(cx: &Context, root: &Path) -> Vec<Result<String>> {
             "if it is this project's, copy what is missing to {}, run `git mem sync`, and delete it",
             cx.machine.show(&own)
         );
-        let has_name = found
-            .dir
-            .parent()
-            .is_some_and(|folder| folder.to_string_lossy().ends_with(&name));
+        let has_name = crate::agent::memories::is_for_namesake_of(&found.dir, root);
         if has_name {
             Err(Error::refused(problem, remedy))
         } else {

@@ -1,5 +1,5 @@
-use crate::claude::protocol::{Event, Input, reply};
-use crate::claude::settings::has_hooks;
+use crate::agent::protocol::{HookEvent, HookInput, reply};
+use crate::agent::settings::has_hooks;
 use crate::cli::{Context, Global};
 use crate::config::{Binding, Config, SendMode};
 use crate::disk::real_path;
@@ -36,16 +36,16 @@ impl Hook {
 
 pub fn run_words(words: &[String]) {
     let answer = || {
-        let event = Event::parse(words.first()?)?;
+        let event = HookEvent::parse(words.first()?)?;
         let (input, cx) = (
-            Input::from_stdin(),
+            HookInput::from_stdin(),
             Context::new(Global::default())
                 .inspect_err(|error| tracing::error!("{error}"))
                 .ok()?,
         );
         // With both the plugin and the settings' hooks, the plugin's stand back.
         if words.iter().any(|word| word == "--plugin")
-            && has_hooks(&cx.machine.claude.user_settings(), event)
+            && has_hooks(&cx.machine.agent.user_settings(), event)
         {
             return None;
         }
@@ -53,36 +53,30 @@ pub fn run_words(words: &[String]) {
         let text = answer(&cx, event, &input, &cwd).unwrap_or_else(|error| {
             tracing::error!("{error}");
             notices::set(&cx.machine, GENERAL, &[notices::of_error(&error)], &[]);
-            (event == Event::SessionStart).then(|| reply(event, "", &untold(&cx, &[])))?
+            (event == HookEvent::SessionStart).then(|| reply(event, "", &untold(&cx, &[])))?
         })?;
         std::io::Write::write_all(&mut std::io::stdout(), (text + "\n").as_bytes()).ok()
     };
     let _ = std::panic::catch_unwind(answer);
 }
 
-fn answer(cx: &Context, event: Event, input: &Input, cwd: &Path) -> Result<Option<String>> {
+fn answer(cx: &Context, event: HookEvent, input: &HookInput, cwd: &Path) -> Result<Option<String>> {
     let (machine, config) = (&cx.machine, cx.config()?);
     let bindings = unattended::bindings_at(machine, &config, cwd);
     match event {
-        Event::SessionStart => return start(cx, &config, &bindings, cwd),
-        Event::UserPromptSubmit => {
+        HookEvent::SessionStart => return start(cx, &config, &bindings, cwd),
+        HookEvent::UserPromptSubmit => {
             if let Some(binding) = bindings.first().filter(|_| config.hooks.recall) {
-                let conversation = if input.session_id.is_empty() {
-                    &input.transcript_path
-                } else {
-                    &input.session_id
-                };
                 return Ok(reply(
                     event,
-                    &briefing::for_prompt(machine, binding, conversation, &input.prompt)?,
+                    &briefing::for_prompt(machine, binding, &input.conversation, &input.prompt)?,
                     "",
                 ));
             }
         }
-        Event::PostToolUse => {
+        HookEvent::PostToolUse => {
             let Some(file) = input
-                .tool_input
-                .file_path
+                .written_file
                 .as_ref()
                 .map(|file| real_path(&cwd.join(file)))
             else {
@@ -103,13 +97,15 @@ fn answer(cx: &Context, event: Event, input: &Input, cwd: &Path) -> Result<Optio
                 .filter(holds_file)
                 .try_for_each(|binding| crate::sync::snapshot(machine, &binding))?;
         }
-        Event::Stop | Event::SessionEnd if unattended::has_work(machine, &config, &bindings) => {
+        HookEvent::Stop | HookEvent::SessionEnd
+            if unattended::has_work(machine, &config, &bindings) =>
+        {
             let sender = cx.start_background("send", cwd);
             if config.hooks.mode == SendMode::Foreground {
                 wait(sender, 2 * crate::git::remote::TIMEOUT);
             }
         }
-        Event::Stop | Event::SessionEnd => {}
+        HookEvent::Stop | HookEvent::SessionEnd => {}
     }
     Ok(None)
 }
@@ -133,7 +129,11 @@ fn start(cx: &Context, config: &Config, known: &[Binding], cwd: &Path) -> Result
     wait(cx.start_background("start", cwd), START_BUDGET);
     let bindings = unattended::bindings_at(&cx.machine, &Config::load(&cx.machine)?, cwd);
     let context = briefing::at_start(&cx.machine, &bindings).unwrap_or_default();
-    Ok(reply(Event::SessionStart, &context, &untold(cx, &bindings)))
+    Ok(reply(
+        HookEvent::SessionStart,
+        &context,
+        &untold(cx, &bindings),
+    ))
 }
 
 fn untold(cx: &Context, bindings: &[Binding]) -> String {

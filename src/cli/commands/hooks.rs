@@ -1,5 +1,5 @@
-use crate::claude::protocol::Event;
-use crate::claude::settings::{has_hooks, set_hooks};
+use crate::agent::protocol::HookEvent;
+use crate::agent::settings::{has_hooks, set_hooks};
 use crate::cli::Context;
 use crate::config::{Config, SendMode};
 use crate::error::{Error, Exit, Result};
@@ -72,17 +72,17 @@ impl Which {
 }
 
 pub fn are_in_claude(cx: &Context) -> bool {
-    has_hooks(&cx.machine.claude.user_settings(), Event::SessionStart)
+    has_hooks(&cx.machine.agent.user_settings(), HookEvent::SessionStart)
 }
 
 pub fn install_for_claude(cx: &Context) -> Result<()> {
     let (hooks, file) = (
         Config::load(&cx.machine)?.hooks,
-        cx.machine.claude.user_settings(),
+        cx.machine.agent.user_settings(),
     );
-    let events: Vec<Event> = Event::ALL
+    let events: Vec<HookEvent> = HookEvent::ALL
         .into_iter()
-        .filter(|event| hooks.recall || *event != Event::UserPromptSubmit)
+        .filter(|event| hooks.recall || *event != HookEvent::UserPromptSubmit)
         .collect();
     set_hooks(&file, &cx.program()?, &events)?;
     cx.out.say(format!(
@@ -126,7 +126,7 @@ impl Hooks {
                     cx.out.say("This repository has no hooks of git-mem now.");
                 }
                 if which.has_claude() {
-                    set_hooks(&cx.machine.claude.user_settings(), &cx.program()?, &[])?;
+                    set_hooks(&cx.machine.agent.user_settings(), &cx.program()?, &[])?;
                     cx.out
                         .say("Claude Code's settings have no hooks of git-mem now.");
                 }

@@ -13,7 +13,7 @@ pub fn memory_dir(cx: &Context) -> Result<std::path::PathBuf> {
         Some(binding) => Ok(binding.dir),
         None => Ok(cx
             .machine
-            .claude
+            .agent
             .locate(&Project::discover(&cx.cwd)?.root, &cx.cwd)
             .dir),
     }

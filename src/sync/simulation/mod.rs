@@ -8,7 +8,7 @@ mod remote;
 
 use super::state::State;
 use super::{Options, Report, Session, exchange};
-use crate::claude::Claude;
+use crate::agent::Installation;
 use crate::config::{Binding, Machine};
 use crate::memory::{Memory, MemoryPath, Policy, archive};
 use crate::store::Store;
@@ -43,10 +43,10 @@ struct Fleet {
 fn machine(root: &Path, n: usize, rng: &mut Rng) -> (Machine, Binding) {
     let home = root.join(format!("m{n}"));
     let time = jiff::Timestamp::from_second(rng.i64(1_000_000_000..2_500_000_000)).unwrap();
-    let (config_dir, data_dir, claude) = (
+    let (config_dir, data_dir, agent) = (
         home.join("config"),
         home.join("data"),
-        Claude::new(&home, None, None),
+        Installation::new(&home, None, None),
     );
     let binding = Binding {
         key: "k".into(),
@@ -62,7 +62,7 @@ fn machine(root: &Path, n: usize, rng: &mut Rng) -> (Machine, Binding) {
             home,
             config_dir,
             data_dir,
-            claude,
+            agent,
             time,
         },
         binding,

@@ -1,0 +1,11 @@
+//! Reads and writes the agent's own files, and speaks its hook protocol.
+//!
+//! The names of those files, and all other facts about the agent, come from `profile::AGENT`.
+
+pub mod consolidation;
+mod installation;
+pub mod memories;
+pub mod protocol;
+pub mod settings;
+
+pub use installation::{Installation, MemoryLocation, MemorySwitch};

@@ -1,0 +1,191 @@
+//! Reads the agent's settings files, and puts our hooks in or takes them out.
+//! An edit leaves every other byte as it was.
+//!
+//! Each event has a list of groups, and each group has a list of hooks:
+//!
+//! ```json
+//! { "hooks": { "Stop": [ { "hooks": [ { "type": "command", "command": "git-mem hook Stop" } ] } ] } }
+//! ```
+
+use crate::disk;
+use crate::error::{Error, Result, quoted};
+use crate::profile::{AGENT, HookEvent};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::json;
+use serde_json::Value;
+use std::path::Path;
+use tracing::debug;
+
+const PROGRAM_NAME: &str = "git-mem";
+/// A foreground send needs this long. Every other hook returns long before.
+const TIMEOUT_SECONDS: u32 = 90;
+
+/// The text of a settings file. The file is the agent's, and one that we cannot read must not
+/// stop a sync, so it counts as absent.
+fn text_of(file: &Path) -> Option<String> {
+    match disk::read_text(file) {
+        Ok(text) => text,
+        Err(error) => {
+            debug!(%error, "ignoring a settings file that cannot be read");
+            None
+        }
+    }
+}
+
+/// The content of a settings file. `None` if it is absent, unreadable or not JSON.
+pub(super) fn read(file: &Path) -> Option<Value> {
+    match serde_json::from_str(&text_of(file)?) {
+        Ok(settings) => Some(settings),
+        Err(error) => {
+            debug!(?file, %error, "ignoring a settings file that is not JSON");
+            None
+        }
+    }
+}
+
+/// Whether `file` has our hook for `event`. Hooks call this, so it searches the text unparsed.
+pub fn has_hooks(file: &Path, event: HookEvent) -> bool {
+    let Some(text) = text_of(file) else {
+        return false;
+    };
+    text.contains(PROGRAM_NAME) && text.contains(&format!(" hook {} ", event.name()))
+}
+
+/// The program that our hooks in `file` run.
+pub fn hooked_program(file: &Path) -> Option<String> {
+    let settings = read(file)?;
+    let groups = settings["hooks"][HookEvent::SessionStart.name()].as_array()?;
+    let lists = groups.iter().filter_map(|group| group["hooks"].as_array());
+    for hook in lists.flatten() {
+        if let Some(command) = hook["command"].as_str()
+            && let Some(words) = shlex::split(command)
+            && let Some(program) = words.first()
+            && program.contains(PROGRAM_NAME)
+        {
+            return Some(program.clone());
+        }
+    }
+    None
+}
+
+/// Makes `file` hold our hook for each of `events`, and for no other event.
+pub fn set_hooks(file: &Path, program: &Path, events: &[HookEvent]) -> Result<()> {
+    // A file that does not exist yet has no settings.
+    let old = disk::read_text(file)?.unwrap_or_default();
+    let new = with_hooks(&old, program, events).map_err(|reason| Error::BadFile {
+        path: file.to_owned(),
+        reason,
+    })?;
+    if new == old {
+        debug!(?file, "the hooks are already as wanted");
+        return Ok(());
+    }
+    debug!(?file, ?events, "writing the hooks");
+    disk::replace(file, &new)
+}
+
+/// The text of a settings file with our hooks set, or else what is wrong with it.
+fn with_hooks(text: &str, program: &Path, events: &[HookEvent]) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &Default::default()).map_err(|error| error.to_string())?;
+    if events.is_empty() && !text.contains(PROGRAM_NAME) {
+        return Ok(text.to_owned());
+    }
+    let Some(settings) = root.object_value_or_create() else {
+        return Err("it is not a JSON object".to_owned());
+    };
+    let Some(hooks) = settings.object_value_or_create("hooks") else {
+        return Err("`hooks` is not an object".to_owned());
+    };
+    for event in HookEvent::ALL {
+        if events.contains(&event) {
+            add_hook(&hooks, event, &hook_command(program, event))?;
+        } else {
+            remove_our_hooks(&hooks, event, None);
+        }
+    }
+    if hooks.properties().is_empty() {
+        remove_key(&settings, "hooks");
+    }
+    Ok(root.to_string())
+}
+
+fn hook_command(program: &Path, event: HookEvent) -> String {
+    let program = quoted(&program.to_string_lossy());
+    // The agent shows the person any exit code but 0, as it would get once this program is removed.
+    format!("{program} hook {} || true", event.name())
+}
+
+/// Makes `command` our only hook for `event`. If it is there already, it stays where it is.
+fn add_hook(hooks: &CstObject, event: HookEvent, command: &str) -> Result<(), String> {
+    let was_kept = remove_our_hooks(hooks, event, Some(command));
+    if was_kept {
+        return Ok(());
+    }
+    let Some(groups) = hooks.array_value_or_create(event.name()) else {
+        return Err(format!("`hooks.{}` is not a list", event.name()));
+    };
+    groups.append(new_group(event, command));
+    Ok(())
+}
+
+fn new_group(event: HookEvent, command: &str) -> CstInputValue {
+    let list = json!([{ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS }]);
+    if event == HookEvent::PostToolUse {
+        let matcher = AGENT.hooks.writing_tools;
+        json!({ "matcher": matcher, "hooks": list })
+    } else {
+        json!({ "hooks": list })
+    }
+}
+
+/// Removes our hooks for `event`, and each group or list that this leaves empty.
+/// The first hook whose command is `keep` stays. Returns whether there was one.
+fn remove_our_hooks(hooks: &CstObject, event: HookEvent, keep: Option<&str>) -> bool {
+    let Some(groups) = hooks.array_value(event.name()) else {
+        return false;
+    };
+    let had_groups = !groups.elements().is_empty();
+    let mut was_kept = false;
+    for group in groups.elements() {
+        let Some(list) = group.as_object().and_then(|it| it.array_value("hooks")) else {
+            continue;
+        };
+        for hook in list.elements() {
+            let Some(command) = our_command(&hook) else {
+                continue;
+            };
+            if !was_kept && keep == Some(&command) {
+                was_kept = true;
+            } else if list.elements().len() == 1 {
+                group.clone().remove();
+            } else {
+                hook.remove();
+            }
+        }
+    }
+    if had_groups && groups.elements().is_empty() {
+        remove_key(hooks, event.name());
+    }
+    was_kept
+}
+
+/// The command of `hook`, if it runs `git-mem hook` from any folder.
+fn our_command(hook: &CstNode) -> Option<String> {
+    let hook = hook.to_serde_value()?;
+    let command = hook["command"].as_str()?;
+    let words = shlex::split(command)?;
+    let [program, subcommand, ..] = words.as_slice() else {
+        return None;
+    };
+    if Path::new(program).file_stem()? == PROGRAM_NAME && subcommand == "hook" {
+        Some(command.to_owned())
+    } else {
+        None
+    }
+}
+
+fn remove_key(object: &CstObject, key: &str) {
+    if let Some(property) = object.get(key) {
+        property.remove();
+    }
+}

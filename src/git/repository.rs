@@ -1,0 +1,34 @@
+//! What setting up asks of the user's repository, and of git itself.
+
+use super::{in_folder, run};
+use crate::error::Result;
+use std::path::{Path, PathBuf};
+
+/// What `git --version` prints.
+pub fn version(folder: &Path) -> Result<String> {
+    run(in_folder(folder).arg("--version"))
+}
+
+/// Whether git tracks the file `name` in `folder`. It fails outside a repository.
+pub fn is_tracked(folder: &Path, name: &str) -> Result<bool> {
+    let listed = run(in_folder(folder).args(["ls-files", "--", name]))?;
+    Ok(!listed.is_empty())
+}
+
+/// Where the repository keeps `.git/NAME`, allowing for worktrees and `core.hooksPath`.
+pub fn git_path(checkout: &Path, name: &str) -> Result<PathBuf> {
+    let arguments = ["rev-parse", "--path-format=absolute", "--git-path", name];
+    run(in_folder(checkout).args(arguments)).map(PathBuf::from)
+}
+
+/// Sets a key in the repository's own config.
+pub fn set_config(checkout: &Path, key: &str, value: &str) -> Result<()> {
+    run(in_folder(checkout).args(["config", key, value]))?;
+    Ok(())
+}
+
+/// Removes a section from the repository's own config. It fails if there is no such section.
+pub fn remove_config_section(checkout: &Path, section: &str) -> Result<()> {
+    run(in_folder(checkout).args(["config", "--remove-section", section]))?;
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! When an agent runs a hook, what it gives the hook, and what it takes back.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+/// A moment at which an agent can run a hook.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HookEvent {
+    /// A conversation starts or is resumed.
+    SessionStart,
+    /// The person has sent a prompt, which the model has yet to see.
+    UserPromptSubmit,
+    /// A tool has written a file.
+    PostToolUse,
+    /// The model has finished its turn.
+    Stop,
+    /// A conversation ends.
+    SessionEnd,
+}
+
+impl HookEvent {
+    pub const ALL: [HookEvent; 5] = [
+        HookEvent::SessionStart,
+        HookEvent::UserPromptSubmit,
+        HookEvent::PostToolUse,
+        HookEvent::Stop,
+        HookEvent::SessionEnd,
+    ];
+}
+
+/// What an agent tells a hook. Whatever an event does not give is empty.
+#[derive(Debug, Default)]
+pub struct HookInput {
+    /// The folder that the conversation runs in.
+    pub cwd: Option<PathBuf>,
+    /// Any text that tells this conversation from others.
+    pub conversation: String,
+    /// What the person has just sent.
+    pub prompt: String,
+    /// The file that a tool has just written. It may be relative to `cwd`.
+    pub written_file: Option<PathBuf>,
+}
+
+/// How an agent and its hooks talk to each other.
+pub struct HookProtocol {
+    /// What its settings call an event.
+    pub event_name: fn(HookEvent) -> &'static str,
+    /// A pattern for the names of its tools that write files.
+    pub writing_tools: &'static str,
+    /// It hands the model this many characters of a hook's context whole.
+    pub max_context: usize,
+    /// Reads a hook's input. It reads one object and no further, since the stream may stay open.
+    pub read_input: fn(&mut dyn Read) -> serde_json::Result<HookInput>,
+    /// Makes a hook's output from context for the model and a message for the person.
+    /// Either may be empty.
+    pub write_reply: fn(event: HookEvent, context: &str, message: &str) -> String,
+}
