@@ -2,7 +2,7 @@
 
 use crate::disk::real_path;
 use crate::git;
-use crate::memory::tree::is_safe;
+use crate::memory::path::is_safe;
 use crate::profile::AGENT;
 use serde_json::Value;
 use std::path::{Path, PathBuf};

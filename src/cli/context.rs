@@ -6,10 +6,9 @@ use crate::agent::Installation;
 use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
-use crate::git::Project;
 use crate::memory::text::squeeze;
 use crate::memory::{Memory, Policy, TEAM_FOLDER};
-use crate::setup::{bind, find};
+use crate::setup::{self, find};
 use crate::sync::{self, Options, Session};
 use crate::{log, team};
 use etcetera::BaseStrategy;
@@ -95,7 +94,7 @@ impl Context {
     pub fn binding_or_local(&self) -> Result<Binding> {
         match self.first_binding()? {
             Some(binding) => Ok(binding),
-            None => bind::start_local(&self.machine, &self.cwd),
+            None => setup::start_local(&self.machine, &self.cwd),
         }
     }
 
@@ -104,15 +103,7 @@ impl Context {
         if let Some(binding) = self.first_binding()? {
             return Ok(binding);
         }
-        let config = self.config()?;
-        let project = Project::discover(&self.cwd)?;
-        bind::propose(
-            &self.machine,
-            &config,
-            &project,
-            &Default::default(),
-            &self.cwd,
-        )
+        setup::propose_local(&self.machine, &self.config()?, &self.cwd)
     }
 
     /// The main binding, and then that of the team which it follows.

@@ -1,298 +1,190 @@
-//! Default remotes: binding projects as they are opened, and the other kinds of memory.
+//! Default remotes: dedicated repos that take projects as they are opened.
 
-use super::bind::{self, Request};
-use crate::agent::memories::{self, AgentMemory};
-use crate::config::{Binding, BindingKind, Config, DefaultRemote, Extra, Machine};
+use super::bind;
+use super::propose::{BindRequest, propose};
+use crate::config::{Binding, Config, DefaultRemote, Machine};
 use crate::error::{Error, Result};
-use crate::git::project::Project;
-use crate::git::{self, GitRemote, Settings};
+use crate::git::{Project, Settings, url};
 use globset::{GlobBuilder, GlobMatcher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use tracing::debug;
 
-/// `example.com/acme` covers all of that owner's repositories, and `*` stands for any one part.
-pub fn matcher(pattern: &str) -> Result<GlobMatcher> {
-    let plain = git::url::normalise(pattern.trim())
-        .trim_end_matches("/*")
-        .to_owned();
-    let glob = GlobBuilder::new(&format!("{{{plain},{plain}/**}}"))
+/// Gives the branches of the remote at an address.
+type ListBranches<'a> = &'a dyn Fn(&str, &Settings) -> Result<Vec<String>>;
+
+/// Reads a pattern over origins. `example.com/acme` covers all of that owner's repositories,
+/// and `*` stands for any one part.
+pub(super) fn matcher(pattern: &str) -> Result<GlobMatcher> {
+    let normalised = url::normalise(pattern.trim());
+    let start = normalised.trim_end_matches("/*");
+    let built = GlobBuilder::new(&format!("{{{start},{start}/**}}"))
         .literal_separator(true)
         .case_insensitive(true)
         .build();
-    glob.map(|glob| glob.compile_matcher()).map_err(|error| {
-        Error::usage(
+    match built {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(Error::usage(
             format!("{pattern:?} is no pattern: {}", error.kind()),
             "write it as HOST/OWNER",
-        )
-    })
+        )),
+    }
 }
 
-/// How closely a default's patterns fit a project. `None` if they do not.
-pub fn fit_of(default: &DefaultRemote, origin: Option<&str>) -> Option<usize> {
-    let fits = |pattern: &&String| {
-        origin.is_some_and(|origin| matcher(pattern).is_ok_and(|glob| glob.is_match(origin)))
-    };
-    default
-        .patterns
+/// How closely `patterns` fit a project: the length of the longest that matches, less its stars.
+/// `None` if none matches, which sorts below any fit.
+pub(super) fn fit_of(patterns: &[String], origin: Option<&str>) -> Option<usize> {
+    let origin = origin?;
+    patterns
         .iter()
-        .filter(fits)
+        .filter(|pattern| is_match(pattern, origin))
         .map(|pattern| pattern.replace('*', "").len())
         .max()
 }
 
-pub fn branches_of(
-    machine: &Machine,
-    address: &str,
-    settings: &Settings,
-    unattended: bool,
-) -> Result<Vec<String>> {
-    let _store_lock = crate::sync::enter_store(machine)?;
-    Ok(GitRemote::new(&machine.store_path(), address, settings, unattended).branches()?)
+fn is_match(pattern: &str, origin: &str) -> bool {
+    match matcher(pattern) {
+        Ok(glob) => glob.is_match(origin),
+        Err(_) => {
+            // `init` refuses such a pattern, so the config was edited. It sends nothing anywhere.
+            debug!("ignoring a default remote's pattern that is not valid");
+            false
+        }
+    }
 }
 
-/// Binds a project to the default whose patterns fit best, or else to one that already holds it.
+/// Whether two addresses lead to one repository.
+pub(super) fn is_same_remote(one: &str, other: &str) -> bool {
+    url::normalise(one) == url::normalise(other)
+}
+
+/// Adds a default remote to the config, on top of what is known of the same repository.
+/// Returns the new config.
+pub(super) fn save(machine: &Machine, new: DefaultRemote) -> Result<Config> {
+    Config::update(machine, |config| {
+        add(&mut config.defaults, new);
+        Ok(config.clone())
+    })
+}
+
+fn add(defaults: &mut Vec<DefaultRemote>, new: DefaultRemote) {
+    let known = defaults
+        .iter()
+        .position(|old| is_same_remote(&old.remote, &new.remote));
+    let Some(position) = known else {
+        defaults.push(new);
+        return;
+    };
+    let mut merged = defaults.remove(position);
+    merged.remote = new.remote;
+    merged.patterns.retain(|old| !new.patterns.contains(old));
+    merged.patterns.extend(new.patterns);
+    merged.with.retain(|old| !new.with.contains(old));
+    merged.with.extend(new.with);
+    merged.adopt |= new.adopt;
+    defaults.push(merged);
+}
+
+/// Binds the project in `cwd` to the default remote whose patterns fit it best,
+/// or else to one that holds it already. `None` if no default takes it.
 pub fn adopt(
     machine: &Machine,
     config: &Config,
     cwd: &Path,
-    branches: &dyn Fn(&str, &Settings) -> Result<Vec<String>>,
+    branches: ListBranches,
 ) -> Result<Option<Binding>> {
     if !config.defaults.iter().any(|default| default.adopt) {
         return Ok(None);
     }
     let project = Project::discover(cwd)?;
-    // A folder's name alone is too little to trust notes to.
-    if project.shared_id().is_none()
-        || config
-            .unlinked(&machine.agent.locate(&project.root, cwd).dir)
-            .is_some()
-    {
+    if project.shared_id().is_none() {
+        // Any other folder of the same name would get this one's notes.
+        debug!("not adopting a project that is known only by its folder's name");
         return Ok(None);
     }
-    let (origin, defaults) = (
-        project.origin(),
-        config.defaults.iter().filter(|default| default.adopt),
-    );
-    let propose = |default: &DefaultRemote| {
-        let binding = bind::propose(
-            machine,
-            config,
-            &project,
-            &Request {
-                remote: Some(default.remote.clone()),
-                ..Request::default()
-            },
-            cwd,
-        )?;
-        Ok::<_, Error>(Some(binding).filter(|binding| binding.remote_name.is_none()))
+    let dir = machine.agent.locate(&project.root, cwd).dir;
+    if config.unlinked(&dir).is_some() {
+        debug!(?dir, "not adopting a directory that was unlinked");
+        return Ok(None);
+    }
+
+    let adoption = Adoption {
+        machine,
+        config,
+        project: &project,
+        cwd,
     };
-    let best = defaults
-        .clone()
-        .filter_map(|default| Some((fit_of(default, origin.as_deref())?, default)))
-        .max_by_key(|(fit, _)| *fit);
-    let (mut chosen, mut failure) = (
-        best.map(|(_, default)| propose(default))
-            .transpose()?
-            .flatten(),
-        None,
-    );
-    for default in defaults.filter(|_| best.is_none()) {
-        match (
-            propose(default)?,
-            branches(&default.remote, &project.settings),
-        ) {
-            (Some(binding), Ok(held)) if held.contains(&binding.branch) => {
-                chosen = chosen.or(Some(binding))
+    let chosen = match adoption.best_fit() {
+        Some(default) => adoption.binding_to(default)?,
+        None => adoption.binding_to_holder(branches)?,
+    };
+    match &chosen {
+        Some(binding) => bind::store(machine, binding)?,
+        None => debug!("no default remote takes this project"),
+    }
+    Ok(chosen)
+}
+
+/// A project for which a default remote is being chosen.
+struct Adoption<'a> {
+    machine: &'a Machine,
+    config: &'a Config,
+    project: &'a Project,
+    cwd: &'a Path,
+}
+
+impl Adoption<'_> {
+    fn candidates(&self) -> impl Iterator<Item = &DefaultRemote> {
+        self.config.defaults.iter().filter(|default| default.adopt)
+    }
+
+    /// The default whose patterns fit best. Of two that fit alike, the one saved later wins.
+    fn best_fit(&self) -> Option<&DefaultRemote> {
+        let origin = self.project.origin();
+        let mut best = None;
+        let mut best_fit = None;
+        for default in self.candidates() {
+            let fit = fit_of(&default.patterns, origin.as_deref());
+            if fit.is_some() && fit >= best_fit {
+                debug!(remote = url::redact(&default.remote), fit, "a pattern fits");
+                best = Some(default);
+                best_fit = fit;
             }
-            (_, listed) => failure = failure.or(listed.err()),
         }
+        best
     }
-    match chosen {
-        Some(binding) => bind::store(machine, &binding).map(|()| Some(binding)),
-        None => failure.map_or(Ok(None), Err),
-    }
-}
 
-/// A project that has memory on this machine. With no folder, it could not be traced.
-pub struct Found {
-    pub dir: PathBuf,
-    pub folder: Option<PathBuf>,
-}
-
-pub fn projects_with_memory(machine: &Machine) -> Vec<Found> {
-    let trace = |AgentMemory {
-                     dir,
-                     possible_owners: folders,
-                 }| {
-        let owns = |folder: &PathBuf| {
-            folder.is_dir()
-                && Project::discover(folder)
-                    .is_ok_and(|project| machine.agent.locate(&project.root, folder).dir == dir)
-        };
-        Found {
-            folder: folders
-                .into_iter()
-                .map(|folder| crate::disk::real_path(&folder))
-                .find(owns),
-            dir,
+    /// `None` if the default is the project's own remote, where memory goes only on request.
+    fn binding_to(&self, default: &DefaultRemote) -> Result<Option<Binding>> {
+        let request = BindRequest::for_remote(&default.remote);
+        let binding = propose(self.machine, self.config, self.project, &request, self.cwd)?;
+        if binding.remote_name.is_some() {
+            debug!("the default remote is the project's own remote");
+            return Ok(None);
         }
-    };
-    memories::list(&machine.agent)
-        .into_iter()
-        .map(trace)
-        .collect()
-}
+        Ok(Some(binding))
+    }
 
-/// The bindings that the defaults' extras call for and that do not exist yet.
-/// `branches` gives a remote's branches, among which are subagents that have no folder here.
-pub fn missing_extras(
-    machine: &Machine,
-    config: &Config,
-    projects: &[Binding],
-    branches: &dyn Fn(&str) -> Vec<String>,
-) -> Vec<Binding> {
-    let mut wanted = Vec::new();
-    for default in config
-        .defaults
-        .iter()
-        .filter(|default| !default.with.is_empty())
-    {
-        let has_agents = default
-            .with
-            .iter()
-            .any(|extra| matches!(extra, Extra::Agents | Extra::LocalAgents));
-        let held = if has_agents {
-            branches(&default.remote)
-        } else {
-            Vec::new()
-        };
-        let user = Binding {
-            root: machine.agent.config_dir.clone(),
-            project: "user".into(),
-            ..Binding::default()
-        };
-        let own_projects = projects.iter().filter(|project| {
-            project.kind == BindingKind::Project && project.remote.as_ref() == Some(&default.remote)
-        });
-        let mut add = |owner: &Binding, kind, dir: PathBuf, branch: String, only: &[&str]| {
-            let (root, project, worktrees) = (
-                owner.root.clone(),
-                owner.project.clone(),
-                owner.worktrees.clone(),
-            );
-            let (key, only) = (
-                bind::key_for(&dir, &branch),
-                only.iter().map(|part| part.to_string()).collect(),
-            );
-            wanted.push(Binding {
-                key,
-                kind,
-                project,
-                root,
-                dir,
-                branch,
-                remote: Some(default.remote.clone()),
-                worktrees,
-                only,
-                ..Binding::default()
-            });
-        };
-        for extra in &default.with {
-            let owners: Vec<&Binding> = if matches!(extra, Extra::Agents | Extra::Instructions) {
-                vec![&user]
-            } else {
-                own_projects.clone().collect()
-            };
-            for owner in owners {
-                let (root, id) = (&owner.root, &owner.project);
-                let (folder, prefix) = match extra {
-                    Extra::Agents => (root.join("agent-memory"), "mem/agent/".to_owned()),
-                    Extra::LocalAgents => (
-                        root.join(".claude/agent-memory-local"),
-                        format!("mem/local-agent/{id}/"),
-                    ),
-                    Extra::Instructions => {
-                        add(
-                            owner,
-                            BindingKind::Instructions,
-                            root.clone(),
-                            "mem/instructions".into(),
-                            &["CLAUDE.md", "rules"],
-                        );
-                        continue;
-                    }
-                    Extra::LocalInstructions => {
-                        add(
-                            owner,
-                            BindingKind::Instructions,
-                            root.clone(),
-                            format!("mem/local-instructions/{id}"),
-                            &["CLAUDE.local.md"],
-                        );
-                        continue;
-                    }
-                };
-                for name in subagents(
-                    root,
-                    &folder,
-                    held.iter()
-                        .filter_map(|branch| branch.strip_prefix(&prefix)),
-                ) {
-                    add(
-                        owner,
-                        BindingKind::Subagent,
-                        folder.join(&name),
-                        format!("{prefix}{name}"),
-                        &[],
-                    );
+    /// The binding to the first default that has the project's branch.
+    /// A default that does not answer is an error only if no other has the branch.
+    fn binding_to_holder(&self, branches: ListBranches) -> Result<Option<Binding>> {
+        let mut chosen = None;
+        let mut first_failure = None;
+        for default in self.candidates() {
+            let proposed = self.binding_to(default)?;
+            let on_remote = match branches(&default.remote, &self.project.settings) {
+                Ok(on_remote) => on_remote,
+                Err(error) => {
+                    first_failure.get_or_insert(error);
+                    continue;
                 }
+            };
+            if chosen.is_none() {
+                chosen = proposed.filter(|binding| on_remote.contains(&binding.branch));
             }
         }
+        match (chosen, first_failure) {
+            (None, Some(error)) => Err(error),
+            (chosen, _) => Ok(chosen),
+        }
     }
-    let mut taken: std::collections::HashSet<PathBuf> = config
-        .bindings
-        .iter()
-        .map(|binding| binding.dir.clone())
-        .collect();
-    wanted.retain(|binding| {
-        taken.insert(binding.dir.clone()) && config.unlinked(&binding.dir).is_none()
-    });
-    wanted
-}
-
-/// A repository can ship a symlink there, which must not lead a sync to some other folder.
-fn subagents<'a>(
-    root: &Path,
-    folder: &Path,
-    on_remote: impl Iterator<Item = &'a str>,
-) -> Vec<String> {
-    let here = std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| entry.path().is_dir())
-        .filter_map(|entry| entry.file_name().into_string().ok());
-    let is_real = |name: &String| {
-        !folder
-            .join(name)
-            .ancestors()
-            .take_while(|path| *path != root)
-            .any(Path::is_symlink)
-    };
-    here.chain(on_remote.map(str::to_owned))
-        .filter(|name| git::is_branch_name(name) && !name.contains('/') && is_real(name))
-        .collect()
-}
-
-/// Stores the missing extras, and returns them.
-pub fn bind_extras(
-    machine: &Machine,
-    config: &Config,
-    projects: &[Binding],
-    branches: &dyn Fn(&str) -> Vec<String>,
-) -> Result<Vec<Binding>> {
-    let missing = missing_extras(machine, config, projects, branches);
-    missing
-        .iter()
-        .try_for_each(|binding| bind::store(machine, binding))
-        .map(|()| missing)
 }

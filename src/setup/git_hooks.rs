@@ -1,37 +1,244 @@
-//! Installs the git hooks and the merge driver in a repository. Only lines between our markers are ever edited.
+//! Installs the git hooks and the merge driver in a repository, and removes them.
+//!
+//! Only the lines between our two markers are ever edited. A hook that those lines cannot go
+//! into is moved to a subfolder, and is run after them.
 
 use crate::disk;
 use crate::error::{At, Result, quoted};
-use crate::git::{in_folder, run};
+use crate::git::project::checkout_of;
+use crate::git::repository::{self, git_path};
 use crate::memory::policy::FORMAT_PATH;
-use std::fs;
+use crate::profile::AGENT;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
+use tracing::debug;
 
 const SCRIPT: &str = include_str!("../../hooks/pre-commit");
-const HOOKS: [&str; 2] = ["pre-commit", "pre-merge-commit"];
-const OPEN: &str = "# >>> git-mem >>>\n";
-const CLOSE: &str = "# <<< git-mem <<<\n";
-const SHEBANG: &str = "#!/bin/sh\n";
-/// A hook that our lines cannot go into moves to this folder, under its own name, and is run after them.
-const CHAINED: &str = "before-git-mem";
+const HOOK_NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
+const START_MARKER: &str = "# >>> git-mem >>>\n";
+const END_MARKER: &str = "# <<< git-mem <<<\n";
+const EMPTY_SCRIPT: &str = "#!/bin/sh\n";
+/// The shells that can run our lines.
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
+/// The subfolder that other hooks are moved to. They keep their names.
+const CHAINED_FOLDER: &str = "before-git-mem";
+/// The section of the repository's config that defines the merge driver.
+const DRIVER_SECTION: &str = "merge.git-mem";
 
-fn git_path(checkout: &Path, name: &str) -> Result<PathBuf> {
-    run(in_folder(checkout).args(["rev-parse", "--path-format=absolute", "--git-path", name]))
-        .map(PathBuf::from)
+/// The checkout that holds `folder`, if there is one.
+pub fn checkout_holding(folder: &Path) -> Option<&Path> {
+    Some(checkout_of(folder)).filter(|checkout| checkout.join(".git").exists())
 }
 
-fn without_ours(text: &str) -> String {
-    let ours = text
-        .split_once(OPEN)
-        .and_then(|(before, rest)| Some((before, rest.split_once(CLOSE)?.1)));
-    ours.map_or(text.to_owned(), |(before, after)| [before, after].concat())
+/// Whether the repository that holds `folder` has our hooks.
+pub(super) fn are_installed(folder: &Path) -> bool {
+    match git_path(folder, "hooks/pre-commit") {
+        Ok(hook) => shell_script(&hook).is_some_and(|script| script.contains(START_MARKER)),
+        Err(error) => {
+            debug!(%error, "no repository, so no git hooks");
+            false
+        }
+    }
+}
+
+/// Makes the repository run `program`. Returns the folder that the hooks are in.
+pub fn install(checkout: &Path, program: &Path) -> Result<PathBuf> {
+    let folder = git_path(checkout, "hooks")?;
+    for name in HOOK_NAMES {
+        install_hook(&folder.join(name), program)?;
+    }
+    // Git expands each `%` in a driver's command.
+    let program = quoted(&program.to_string_lossy()).replace('%', "%%");
+    let driver = format!("{program} merge-file %O %A %B --name %P");
+    repository::set_config(checkout, &format!("{DRIVER_SECTION}.driver"), &driver)?;
+    set_attributes(checkout, &our_attributes(checkout))?;
+    Ok(folder)
+}
+
+/// Removes all that `install` added, and puts back the hooks that it moved.
+pub fn uninstall(checkout: &Path) -> Result<()> {
+    let folder = git_path(checkout, "hooks")?;
+    for name in HOOK_NAMES {
+        uninstall_hook(&folder.join(name))?;
+    }
+    // It fails if there is no such folder, or if a hook is still in it and has to stay.
+    if let Err(error) = fs::remove_dir(folder.join(CHAINED_FOLDER)) {
+        debug!(%error, "did not remove the folder of moved hooks");
+    }
+    // It fails if the driver was never set up.
+    if let Err(error) = repository::remove_config_section(checkout, DRIVER_SECTION) {
+        debug!(%error, "did not remove the merge driver");
+    }
+    set_attributes(checkout, "")
+}
+
+fn install_hook(hook: &Path, program: &Path) -> Result<()> {
+    let chained = chained_path(hook);
+    let script = shell_script(hook);
+    if script.is_none() && is_present(hook) {
+        debug!(?hook, "moving aside a hook that is no plain shell script");
+        move_hook(hook, &chained).at(hook)?;
+    }
+    let mut ours = check_lines(program);
+    if is_present(&chained) {
+        ours += &chain_line();
+    }
+
+    let theirs = without_our_lines(script.as_deref().unwrap_or(EMPTY_SCRIPT));
+    // Ours go first, since their script may exit at any line.
+    let (shebang, rest) = theirs.split_once('\n').unwrap_or(("", ""));
+    disk::replace(
+        hook,
+        format!("{shebang}\n{START_MARKER}{ours}{END_MARKER}{rest}"),
+    )?;
+    make_executable(hook)
+}
+
+fn uninstall_hook(hook: &Path) -> Result<()> {
+    let Some(script) = shell_script(hook) else {
+        return Ok(());
+    };
+    if !script.contains(START_MARKER) {
+        return Ok(());
+    }
+    let theirs = without_our_lines(&script);
+    if theirs != EMPTY_SCRIPT {
+        return disk::replace(hook, theirs);
+    }
+    let chained = chained_path(hook);
+    if is_present(&chained) {
+        move_hook(&chained, hook).at(hook)
+    } else {
+        fs::remove_file(hook).at(hook)
+    }
+}
+
+/// The shell lines that check a commit: our script, less its heading, and told where `program` is.
+fn check_lines(program: &Path) -> String {
+    let folder = quoted(&program.parent().unwrap_or(program).to_string_lossy());
+    let body: String = SCRIPT
+        .split_inclusive('\n')
+        .skip_while(|line| line.starts_with('#'))
+        .collect();
+    format!("GIT_MEM_BIN={folder}\n{body}")
+}
+
+/// The shell line that runs the hook that was moved aside.
+fn chain_line() -> String {
+    let find = format!(r#"theirs="${{0%/*}}/{CHAINED_FOLDER}/${{0##*/}}""#);
+    let run = r#"[ ! -x "$theirs" ] || "$theirs" "$@" || exit"#;
+    format!("{find}; {run}\n")
+}
+
+/// The lines of `info/attributes` that send memory files to the merge driver.
+fn our_attributes(checkout: &Path) -> String {
+    let mut lines = String::from(START_MARKER);
+    let folders = &AGENT.folders;
+    for folder in [folders.committed_memory, folders.committed_subagents] {
+        lines += &format!("**/{folder}/**/*.md merge=git-mem\n");
+    }
+    let is_memory_branch = checkout.join(FORMAT_PATH).exists();
+    if is_memory_branch {
+        // The attributes hold for every worktree. A linked one may share its repository with
+        // code, so there we claim only the index.
+        if checkout.join(".git").is_dir() {
+            lines += "*.md merge=git-mem\n";
+        } else {
+            lines += &format!("/{} merge=git-mem\n", AGENT.index);
+        }
+        lines += "/.mem/recent merge=union\n";
+    }
+    lines + END_MARKER
+}
+
+/// Replaces our lines in `info/attributes`. A file that is left empty is removed.
+fn set_attributes(checkout: &Path, ours: &str) -> Result<()> {
+    let file = git_path(checkout, "info/attributes")?;
+    let old = disk::read_text(&file)?;
+    let mut new = ours.to_owned();
+    if let Some(old) = &old {
+        new += &without_our_lines(old);
+    }
+    if !new.is_empty() {
+        disk::replace(&file, new)?;
+    } else if old.is_some() {
+        fs::remove_file(&file).at(&file)?;
+    }
+    Ok(())
+}
+
+fn without_our_lines(text: &str) -> String {
+    if let Some((before, rest)) = text.split_once(START_MARKER)
+        && let Some((_, after)) = rest.split_once(END_MARKER)
+    {
+        return format!("{before}{after}");
+    }
+    text.to_owned()
+}
+
+/// The text of a hook that our lines can go into: an executable shell script that is no symlink.
+fn shell_script(hook: &Path) -> Option<String> {
+    if hook.is_symlink() || !is_executable(hook) {
+        return None;
+    }
+    // A file that cannot be read as text, such as a compiled program, is no script.
+    let text = fs::read_to_string(hook).ok()?;
+    let (first_line, _) = text.split_once('\n')?;
+    let names_shell = first_line
+        .split([' ', '/'])
+        .any(|word| SHELLS.contains(&word));
+    if first_line.starts_with("#!") && names_shell {
+        Some(text)
+    } else {
+        None
+    }
+}
+
+/// Unlike `Path::exists`, this is true of a symlink that leads nowhere.
+fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Where `hook` goes when it is moved aside.
+fn chained_path(hook: &Path) -> PathBuf {
+    let name = hook.file_name().expect("a hook's path ends in its name");
+    hook.with_file_name(CHAINED_FOLDER).join(name)
+}
+
+/// Moves a hook into the subfolder or out of it, over whatever is at `to`.
+fn move_hook(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.parent().expect("a hook lies in a folder"))?;
+    #[cfg(unix)]
+    if from.is_symlink() {
+        return move_symlink(from, to);
+    }
+    fs::rename(from, to)
+}
+
+/// Makes the link anew, so that a relative one still leads where it did.
+#[cfg(unix)]
+fn move_symlink(from: &Path, to: &Path) -> io::Result<()> {
+    let old_target = fs::read_link(from)?;
+    let is_moving_down = to == chained_path(from);
+    // An absolute target comes out of either branch unchanged.
+    let target = if is_moving_down {
+        &Path::new("..").join(&old_target)
+    } else {
+        old_target.strip_prefix("..").unwrap_or(&old_target)
+    };
+    if is_present(to) {
+        fs::remove_file(to)?;
+    }
+    std::os::unix::fs::symlink(target, to)?;
+    fs::remove_file(from)
 }
 
 #[cfg(unix)]
 fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|found| {
-        std::os::unix::fs::PermissionsExt::mode(&found.permissions()) & 0o111 != 0
-    })
+    use std::os::unix::fs::PermissionsExt;
+    const ANY_EXECUTE_BIT: u32 = 0o111;
+    file.metadata()
+        .is_ok_and(|metadata| metadata.permissions().mode() & ANY_EXECUTE_BIT != 0)
 }
 
 #[cfg(not(unix))]
@@ -39,126 +246,17 @@ fn is_executable(_: &Path) -> bool {
     true
 }
 
-/// The text of a hook that is a plain shell script of this repository's own.
-fn shell_script(file: &Path) -> Option<String> {
-    let text = fs::read_to_string(file)
-        .ok()
-        .filter(|_| !file.is_symlink() && is_executable(file))?;
-    let (first, _) = text.split_once('\n')?;
-    let is_shell = first.starts_with("#!")
-        && first
-            .split([' ', '/'])
-            .any(|word| ["sh", "bash", "dash", "zsh", "ksh"].contains(&word));
-    is_shell.then_some(text)
-}
-
-fn chained_path(hook: &Path) -> PathBuf {
-    hook.with_file_name(CHAINED)
-        .join(hook.file_name().unwrap_or_default())
-}
-
-/// Moves a hook one folder down or up. A relative link is made anew, to lead where it did.
-fn move_hook(from: &Path, to: &Path) -> std::io::Result<()> {
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    #[cfg(unix)]
-    if let Ok(target) = fs::read_link(from) {
-        let is_down = to == chained_path(from);
-        let target = if is_down {
-            Path::new("..").join(target)
-        } else {
-            target.strip_prefix("..").unwrap_or(&target).to_owned()
-        };
-        let _ = fs::remove_file(to);
-        return std::os::unix::fs::symlink(target, to).and_then(|()| fs::remove_file(from));
+#[cfg(unix)]
+fn make_executable(file: &Path) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    const SCRIPT_MODE: u32 = 0o755;
+    if is_executable(file) {
+        return Ok(());
     }
-    fs::rename(from, to)
+    fs::set_permissions(file, fs::Permissions::from_mode(SCRIPT_MODE)).at(file)
 }
 
-pub fn is_installed(checkout: &Path) -> bool {
-    git_path(checkout, "hooks/pre-commit")
-        .ok()
-        .and_then(|hook| shell_script(&hook))
-        .is_some_and(|script| script.contains(OPEN))
-}
-
-/// Returns the folder that the hooks are in.
-pub fn install(checkout: &Path, program: &Path) -> Result<PathBuf> {
-    let folder = git_path(checkout, "hooks")?;
-    let home = quoted(&program.parent().unwrap_or(program).to_string_lossy());
-    let lines: String = SCRIPT
-        .split_inclusive('\n')
-        .skip_while(|line| line.starts_with('#'))
-        .collect();
-    for file in HOOKS.map(|name| folder.join(name)) {
-        let (script, chained) = (shell_script(&file), chained_path(&file));
-        if script.is_none() && file.symlink_metadata().is_ok() {
-            move_hook(&file, &chained).at(&file)?;
-        }
-        let old = without_ours(script.as_deref().unwrap_or(SHEBANG));
-        let (first, rest) = old.split_once('\n').unwrap_or_default();
-        let chain = format!(
-            r#"theirs="${{0%/*}}/{CHAINED}/${{0##*/}}"; [ ! -x "$theirs" ] || "$theirs" "$@" || exit"#
-        ) + "\n";
-        let chain = if chained.symlink_metadata().is_ok() {
-            chain.as_str()
-        } else {
-            ""
-        };
-        disk::replace(
-            &file,
-            format!("{first}\n{OPEN}GIT_MEM_BIN={home}\n{lines}{chain}{CLOSE}{rest}"),
-        )?;
-        #[cfg(unix)]
-        if !is_executable(&file) {
-            fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-                .at(&file)?;
-        }
-    }
-    let driver = format!(
-        "{} merge-file %O %A %B --name %P",
-        quoted(&program.to_string_lossy()).replace('%', "%%")
-    );
-    run(in_folder(checkout).args(["config", "merge.git-mem.driver", &driver]))?;
-    // The attributes hold for every worktree, so one that shares a repository with code claims only the index.
-    let own = match (
-        checkout.join(FORMAT_PATH).exists(),
-        checkout.join(".git").is_dir(),
-    ) {
-        (true, true) => "*.md merge=git-mem\n/.mem/recent merge=union\n",
-        (true, false) => "/MEMORY.md merge=git-mem\n/.mem/recent merge=union\n",
-        (false, _) => "",
-    };
-    let patterns = format!(
-        "{OPEN}**/.claude/memory/**/*.md merge=git-mem\n**/.claude/agent-memory/**/*.md merge=git-mem\n{own}{CLOSE}"
-    );
-    set_attributes(checkout, &patterns).map(|()| folder)
-}
-
-fn set_attributes(checkout: &Path, ours: &str) -> Result<()> {
-    let file = git_path(checkout, "info/attributes")?;
-    let old = disk::read_text(&file)?;
-    match format!("{ours}{}", without_ours(old.as_deref().unwrap_or_default())) {
-        new if !new.is_empty() => disk::replace(&file, new),
-        _ => old.map_or(Ok(()), |_| fs::remove_file(&file).at(&file)),
-    }
-}
-
-pub fn uninstall(checkout: &Path) -> Result<()> {
-    let folder = git_path(checkout, "hooks")?;
-    for file in HOOKS.map(|name| folder.join(name)) {
-        let (Some(script), chained) = (
-            shell_script(&file).filter(|script| script.contains(OPEN)),
-            chained_path(&file),
-        ) else {
-            continue;
-        };
-        match without_ours(&script) {
-            rest if rest != SHEBANG => disk::replace(&file, rest)?,
-            _ if chained.symlink_metadata().is_ok() => move_hook(&chained, &file).at(&file)?,
-            _ => fs::remove_file(&file).at(&file)?,
-        }
-    }
-    let _ = fs::remove_dir(folder.join(CHAINED));
-    let _ = run(in_folder(checkout).args(["config", "--remove-section", "merge.git-mem"])); // It fails if there is none.
-    set_attributes(checkout, "")
+#[cfg(not(unix))]
+fn make_executable(_: &Path) -> Result<()> {
+    Ok(())
 }

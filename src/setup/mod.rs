@@ -1,6 +1,23 @@
-//! Making bindings, and finding them again.
+//! Sets memory up, finds it again, checks the set-up, and takes it down.
 
+// What a binding is made from, and how it is found later.
 pub mod bind;
 pub mod defaults;
+pub mod extras;
 pub mod find;
+pub mod near_match;
+mod propose;
+mod relocate;
+mod stored;
+mod traced;
+
+// One module for each command.
+pub mod agent_hooks;
+pub mod doctor;
 pub mod git_hooks;
+pub mod init;
+pub mod init_all;
+pub mod unlink;
+
+pub use propose::{BindRequest, propose_local, start_local};
+pub use stored::{branches_of, branches_unattended};

@@ -9,7 +9,7 @@ use crate::disk::Lock;
 use crate::error::{Error, RemoteError, Result};
 use crate::git::Settings;
 use crate::memory::text::short_hash;
-use crate::setup::{defaults, find};
+use crate::setup::{self, defaults, extras, find};
 use crate::sync::outcome::Outcome;
 use crate::sync::{self, Options, Reach, Report};
 use crate::team;
@@ -37,7 +37,7 @@ fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec
     if Outcome::load(machine, &key).login_refused {
         return Ok(Vec::new());
     }
-    defaults::branches_of(machine, address, settings, true).inspect_err(|error| {
+    setup::branches_unattended(machine, address, settings).inspect_err(|error| {
         if matches!(error, Error::Remote(RemoteError::Login(_))) {
             Outcome {
                 login_refused: true,
@@ -66,7 +66,7 @@ pub fn has_work(machine: &Machine, config: &Config, bindings: &[Binding]) -> boo
         .iter()
         .any(|binding| sync::may_have_changes(machine, binding))
         || (!bindings.is_empty()
-            && !defaults::missing_extras(machine, config, bindings, &|_| Vec::new()).is_empty())
+            && !extras::missing_extras(machine, config, bindings, &|_| Vec::new()).is_empty())
 }
 
 /// Syncs without a prompt, and notes what the person should hear of.
@@ -123,7 +123,7 @@ pub fn start(machine: &Machine, cwd: &Path) -> Result<()> {
                 .and_then(|settings| branches(machine, address, &settings))
                 .unwrap_or_default()
         };
-        bindings.extend(defaults::bind_extras(machine, &config, &bindings, &held)?);
+        bindings.extend(extras::bind_extras(machine, &config, &bindings, &held)?);
         let reach = if config.hooks.mode == SendMode::ReceiveOnly {
             Reach::Receive
         } else {
@@ -147,7 +147,7 @@ pub fn send(machine: &Machine, cwd: &Path) -> Result<()> {
     }
     let _sending = Lock::exclusive(&machine.lock_path(&format!("{first}.sending")))?;
     drop(waiting);
-    bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|_| {
+    bindings.extend(extras::bind_extras(machine, &config, &bindings, &|_| {
         Vec::new()
     })?);
     bindings.retain(|binding| sync::may_have_changes(machine, binding));

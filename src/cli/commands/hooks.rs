@@ -1,30 +1,32 @@
-use crate::agent::protocol::HookEvent;
-use crate::agent::settings::{has_hooks, set_hooks};
+//! `git mem hooks`.
+
 use crate::cli::Context;
-use crate::config::{Config, SendMode};
+use crate::config::SendMode;
 use crate::error::{Error, Exit, Result};
-use crate::git::project::checkout_of;
+use crate::profile::AGENT;
+use crate::setup::agent_hooks::{self, HookChoices};
 use crate::setup::git_hooks;
+use std::path::Path;
 
 /// Install or remove the hooks for Claude Code and for git
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git mem hooks install --claude\n  git mem hooks install --git"
 )]
-pub struct Hooks {
+pub struct HooksCommand {
     #[command(subcommand)]
-    action: Action,
+    action: HooksAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum HooksAction {
     /// Add the hooks, and keep all else in those files as it is
     #[command(
         after_help = "Examples:\n  git mem hooks install --claude --recall\n  git mem hooks install --claude --mode foreground"
     )]
     Install {
         #[command(flatten)]
-        which: Which,
+        kinds: HookKinds,
         /// How the end of a turn sends changes [default: as before, at first detached]
         #[arg(long)]
         mode: Option<SendMode>,
@@ -39,28 +41,31 @@ enum Action {
     #[command(after_help = "Example:\n  git mem hooks uninstall --git")]
     Uninstall {
         #[command(flatten)]
-        which: Which,
+        kinds: HookKinds,
     },
 }
 
 #[derive(clap::Args)]
-struct Which {
+struct HookKinds {
     /// Claude Code's hooks, in the user's settings; with neither flag, both kinds
-    #[arg(long)]
-    claude: bool,
+    #[arg(long = AGENT.flag)]
+    agent: bool,
     /// This repository's pre-commit hooks and merge driver
     #[arg(long)]
     git: bool,
 }
 
-impl Which {
-    fn has_claude(&self) -> bool {
-        self.claude || !self.git
+impl HookKinds {
+    fn includes_agent(&self) -> bool {
+        self.agent || !self.git
     }
 
-    fn checkout<'a>(&self, cx: &'a Context) -> Result<Option<&'a std::path::Path>> {
-        let checkout = Some(checkout_of(&cx.cwd))
-            .filter(|checkout| checkout.join(".git").exists() && (self.git || !self.claude));
+    /// The checkout whose git hooks are meant, if any are.
+    fn checkout<'a>(&self, cwd: &'a Path) -> Result<Option<&'a Path>> {
+        if self.agent && !self.git {
+            return Ok(None);
+        }
+        let checkout = git_hooks::checkout_holding(cwd);
         if self.git && checkout.is_none() {
             return Err(Error::usage(
                 "this is not a git checkout",
@@ -71,67 +76,76 @@ impl Which {
     }
 }
 
-pub fn are_in_claude(cx: &Context) -> bool {
-    has_hooks(&cx.machine.agent.user_settings(), HookEvent::SessionStart)
-}
-
-pub fn install_for_claude(cx: &Context) -> Result<()> {
-    let (hooks, file) = (
-        Config::load(&cx.machine)?.hooks,
-        cx.machine.agent.user_settings(),
-    );
-    let events: Vec<HookEvent> = HookEvent::ALL
-        .into_iter()
-        .filter(|event| hooks.recall || *event != HookEvent::UserPromptSubmit)
-        .collect();
-    set_hooks(&file, &cx.program()?, &events)?;
-    cx.out.say(format!(
-        "Claude Code's hooks are in {}{}.",
-        cx.machine.show(&file),
-        if hooks.recall { ", with recall" } else { "" }
-    ));
-    Ok(())
-}
-
-impl Hooks {
+impl HooksCommand {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         match self.action {
-            Action::Install {
-                which,
+            HooksAction::Install {
+                kinds,
                 mode,
                 recall,
                 no_recall,
             } => {
-                if let Some(checkout) = which.checkout(cx)? {
-                    let folder = git_hooks::install(checkout, &cx.program()?)?;
-                    cx.out.say(format!(
-                        "The pre-commit hooks are in {}, and the merge driver is set up.",
-                        cx.machine.show(&folder)
-                    ));
-                }
-                if which.has_claude() {
-                    Config::update(&cx.machine, |config| {
-                        (config.hooks.mode, config.hooks.recall) = (
-                            mode.unwrap_or(config.hooks.mode),
-                            recall || (config.hooks.recall && !no_recall),
-                        );
-                        Ok(())
-                    })?;
-                    install_for_claude(cx)?;
-                }
+                let recall = match (recall, no_recall) {
+                    (true, _) => Some(true),
+                    (false, true) => Some(false),
+                    (false, false) => None,
+                };
+                install(cx, &kinds, HookChoices { mode, recall })?;
             }
-            Action::Uninstall { which } => {
-                if let Some(checkout) = which.checkout(cx)? {
-                    git_hooks::uninstall(checkout)?;
-                    cx.out.say("This repository has no hooks of git-mem now.");
-                }
-                if which.has_claude() {
-                    set_hooks(&cx.machine.agent.user_settings(), &cx.program()?, &[])?;
-                    cx.out
-                        .say("Claude Code's settings have no hooks of git-mem now.");
-                }
-            }
+            HooksAction::Uninstall { kinds } => uninstall(cx, &kinds)?,
         }
         Ok(Exit::Done)
     }
+}
+
+fn install(cx: &Context, kinds: &HookKinds, choices: HookChoices) -> Result<()> {
+    if let Some(checkout) = kinds.checkout(&cx.cwd)? {
+        let folder = git_hooks::install(checkout, &cx.program()?)?;
+        cx.out.say(format!(
+            "The pre-commit hooks are in {}, and the merge driver is set up.",
+            cx.machine.show(&folder)
+        ));
+    }
+    if kinds.includes_agent() {
+        install_for_agent(cx, choices)?;
+    }
+    Ok(())
+}
+
+fn uninstall(cx: &Context, kinds: &HookKinds) -> Result<()> {
+    if let Some(checkout) = kinds.checkout(&cx.cwd)? {
+        git_hooks::uninstall(checkout)?;
+        cx.out.say("This repository has no hooks of git-mem now.");
+    }
+    if kinds.includes_agent() {
+        agent_hooks::uninstall(&cx.machine, &cx.program()?)?;
+        let agent = AGENT.name;
+        cx.out
+            .say(format!("{agent}'s settings have no hooks of git-mem now."));
+    }
+    Ok(())
+}
+
+/// Installs the agent's hooks, and says where they are.
+pub fn install_for_agent(cx: &Context, choices: HookChoices) -> Result<()> {
+    let installed = agent_hooks::install(&cx.machine, &cx.program()?, choices)?;
+    let file = cx.machine.show(&installed.file);
+    let recall = if installed.has_recall {
+        ", with recall"
+    } else {
+        ""
+    };
+    cx.out
+        .say(format!("{}'s hooks are in {file}{recall}.", AGENT.name));
+    Ok(())
+}
+
+/// The question with which `init` offers the agent's hooks.
+pub fn install_question() -> String {
+    format!("Sync whenever {} starts and stops?", AGENT.name)
+}
+
+/// The command that installs the agent's hooks.
+pub fn install_command() -> String {
+    format!("git mem hooks install --{}", AGENT.flag)
 }

@@ -1,169 +1,93 @@
-//! `init --all`.
+//! `git mem init --all`.
 
-use super::init::Init;
+use super::{hooks, sync};
 use crate::cli::{Context, output, prompt};
-use crate::config::{Binding, Config};
-use crate::error::{Error, Exit, Result};
-use crate::git::{Project, Settings, url};
+use crate::config::{Binding, DefaultRemote};
+use crate::error::{Exit, Result};
+use crate::git::url;
 use crate::memory::text::count;
-use crate::setup::bind::{self, Request};
-use crate::setup::defaults;
+use crate::setup::agent_hooks::{self, HookChoices};
+use crate::setup::init_all::{self, CandidateFate, MachineSurvey, ProjectChoice, UnusableMemory};
 
-pub fn run(cx: &Context, init: &Init) -> Result<Exit> {
-    let (machine, settings) = (&cx.machine, Settings::read(&cx.cwd)?);
-    let (remote, name) = bind::resolve_remote(
-        &settings,
-        init.remote.as_deref().unwrap_or_default(),
-        &cx.cwd,
-    )?;
-    if name.is_some() {
-        return Err(Error::usage(
-            "--all needs a dedicated repo, and that is this project's own remote",
-            "give the URL of a private repo",
-        ));
+pub fn run(cx: &Context, wanted: DefaultRemote) -> Result<Exit> {
+    let survey = init_all::survey(&cx.machine, &cx.cwd, wanted)?;
+    for memory in &survey.unusable {
+        announce_unusable(cx, memory);
     }
-    init.patterns
-        .iter()
-        .try_for_each(|pattern| defaults::matcher(pattern).map(drop))?;
-    let held = defaults::branches_of(machine, &remote, &settings, false)?;
-    let config = cx.config()?;
-    let candidates = candidates(cx, &config, &remote);
-    let own = crate::config::DefaultRemote {
-        patterns: init.patterns.clone(),
-        ..Default::default()
-    };
-    let belongs = |binding: &Binding| {
-        let fit = |default| defaults::fit_of(default, binding.origin.as_deref());
-        let elsewhere = config
-            .defaults
-            .iter()
-            .filter(|other| url::normalise(&other.remote) != url::normalise(&remote))
-            .filter_map(fit)
-            .max();
-        config.unlinked(&binding.dir).is_none()
-            && elsewhere <= fit(&own)
-            && (init.patterns.is_empty() || fit(&own).is_some() || held.contains(&binding.branch))
-    };
-    let suggested: Vec<bool> = candidates.iter().map(belongs).collect();
-    let labels: Vec<String> = candidates
-        .iter()
-        .map(|binding| {
-            format!(
-                "{}  {}",
-                machine.show(&binding.root),
-                binding.origin.as_deref().unwrap_or("(no origin)")
-            )
-        })
-        .collect();
-    let chosen = if cx.can_ask() && !candidates.is_empty() {
-        prompt::choose_many(
-            &format!("Which projects should go to {}?", url::redact(&remote)),
-            &labels,
-            &suggested,
-        )?
-    } else {
-        // Every project's notes would leave the machine, so that takes a yes, or patterns that say which.
-        let is_agreed = |at: &usize| {
-            suggested[*at]
-                && (cx.yes || !init.patterns.is_empty() || held.contains(&candidates[*at].branch))
-        };
-        (0..candidates.len()).filter(is_agreed).collect()
-    };
-    let mut bindings = Vec::new();
-    for (at, binding) in candidates.iter().enumerate() {
-        let is_taken = bindings.iter().any(|other: &Binding| {
-            other.branch == binding.branch
-                && binding.origin.is_none()
-                && binding.root_commit.is_none()
-        });
-        if chosen.contains(&at) && !is_taken {
-            bind::store(machine, binding)?;
-            bindings.push(binding.clone());
-        } else if cx.can_ask() && suggested[at] && config.unlinked(&binding.dir).is_none() {
-            Config::update(machine, |config| {
-                let _: () = config.unlinked.push(crate::config::Unlinked {
-                    dir: binding.dir.clone(),
-                    private: Vec::new(),
-                });
-                Ok(())
-            })?;
-        }
-        cx.out.say(format!(
-            "{} {}",
-            if bindings.last() == Some(binding) {
-                "bound   "
-            } else {
-                "left out"
-            },
-            labels[at]
-        ));
-    }
-    let config = init.save_default(cx, &remote)?;
-    defaults::bind_extras(machine, &config, &config.bindings, &|address| {
-        if address == remote {
-            held.clone()
-        } else {
-            Vec::new()
-        }
+    let choice = choose(cx, &survey)?;
+    survey.bind(&cx.machine, &choice, &|binding, fate| {
+        announce_fate(cx, binding, fate);
     })?;
-    let projects = held
-        .iter()
-        .filter(|branch| branch.starts_with(crate::config::PROJECT_BRANCHES))
-        .count();
+    let bindings = survey.finish(&cx.machine)?;
     cx.out.say(format!(
         "The repo holds {}; each gets its memory when it is first opened here.",
-        count(projects, "project")
+        count(survey.projects_on_remote(), "project")
     ));
-    let mut all = Config::load(machine)?.bindings;
-    all.retain(|binding| binding.remote.as_ref() == Some(&remote));
-    let exit = super::sync::run_on(cx, &all, cx.sync_options())?;
-    if !super::hooks::are_in_claude(cx) {
-        match cx.confirm("Sync whenever Claude Code starts and stops?", false)? {
-            true => super::hooks::install_for_claude(cx)?,
-            false => cx
-                .out
-                .say("To sync with no command to remember: git mem hooks install --claude"),
-        }
-    }
-    if !cx.can_ask()
-        && !cx.yes
-        && (0..candidates.len()).any(|at| suggested[at] && !chosen.contains(&at))
-    {
+
+    let exit = sync::run_on(cx, &bindings, cx.sync_options())?;
+    offer_hooks(cx)?;
+    if survey.lacks_consent(&choice) {
         output::problem(
-            "hint: to bind those that were left out, add --yes or --for PATTERN, or choose on a terminal",
+            "hint: to bind those that were left out, add --yes or --for PATTERN, \
+             or choose on a terminal",
         );
     }
     Ok(exit)
 }
 
-/// A binding for each project that has memory here and no remote yet.
-fn candidates(cx: &Context, config: &Config, remote: &str) -> Vec<Binding> {
-    let request = Request {
-        remote: Some(remote.to_owned()),
-        ..Request::default()
-    };
-    let mut found = Vec::new();
-    for project in defaults::projects_with_memory(&cx.machine) {
-        if config
-            .bindings
-            .iter()
-            .any(|binding| binding.dir == project.dir && binding.remote.is_some())
-        {
-            continue;
+fn choose(cx: &Context, survey: &MachineSurvey) -> Result<ProjectChoice> {
+    if cx.yes {
+        return Ok(ProjectChoice::Suggested);
+    }
+    if !cx.can_ask() || survey.candidates.is_empty() {
+        return Ok(ProjectChoice::Unasked);
+    }
+    let mut labels = Vec::new();
+    let mut suggested = Vec::new();
+    for candidate in &survey.candidates {
+        labels.push(label(cx, &candidate.binding));
+        suggested.push(candidate.is_suggested);
+    }
+    let remote = url::redact(survey.remote());
+    let question = format!("Which projects should go to {remote}?");
+    let picked = prompt::choose_many(&question, &labels, &suggested)?;
+    Ok(ProjectChoice::Picked(picked))
+}
+
+fn label(cx: &Context, binding: &Binding) -> String {
+    let origin = binding.origin.as_deref().unwrap_or("(no origin)");
+    format!("{}  {origin}", cx.machine.show(&binding.root))
+}
+
+fn announce_unusable(cx: &Context, memory: &UnusableMemory) {
+    match memory {
+        UnusableMemory::ProjectGone { dir } => {
+            let dir = cx.machine.show(dir);
+            cx.out.say(format!("left out {dir} (its project is gone)"));
         }
-        let Some(folder) = project.folder else {
-            cx.out.say(format!(
-                "left out {} (its project is gone)",
-                cx.machine.show(&project.dir)
-            ));
-            continue;
-        };
-        match Project::discover(&folder)
-            .and_then(|project| bind::propose(&cx.machine, config, &project, &request, &folder))
-        {
-            Ok(binding) => found.extend(binding.remote_name.is_none().then_some(binding)),
-            Err(error) => output::error(&format!("{}: ", folder.display()), &error),
+        UnusableMemory::CannotBind { folder, error } => {
+            output::error(&format!("{}: ", folder.display()), error);
         }
     }
-    found
+}
+
+fn announce_fate(cx: &Context, binding: &Binding, fate: CandidateFate) {
+    let column = match fate {
+        CandidateFate::Bound => "bound   ",
+        CandidateFate::LeftOut => "left out",
+    };
+    cx.out.say(format!("{column} {}", label(cx, binding)));
+}
+
+fn offer_hooks(cx: &Context) -> Result<()> {
+    if agent_hooks::are_installed(&cx.machine) {
+        return Ok(());
+    }
+    if cx.confirm(&hooks::install_question(), false)? {
+        return hooks::install_for_agent(cx, HookChoices::default());
+    }
+    let command = hooks::install_command();
+    cx.out
+        .say(format!("To sync with no command to remember: {command}"));
+    Ok(())
 }

@@ -62,7 +62,7 @@ pub enum Command {
     Tidy(tidy::Tidy),
     Team(team::Team),
     Share(share::Share),
-    Hooks(hooks::Hooks),
+    Hooks(hooks::HooksCommand),
     Manual(manual::Manual),
     Doctor(doctor::Doctor),
     Unlink(unlink::Unlink),

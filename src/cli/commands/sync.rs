@@ -1,7 +1,7 @@
 use crate::cli::{Context, prompt, render};
 use crate::config::{Binding, Config};
 use crate::error::{Exit, Result};
-use crate::setup::{defaults, find};
+use crate::setup::{self, defaults, extras, find};
 use crate::sync::Options;
 use crate::unattended::{self, notices};
 
@@ -53,7 +53,7 @@ impl Sync {
                 );
             }
             if !self.dry_run {
-                bindings.extend(defaults::bind_extras(machine, &config, &bindings, &|_| {
+                bindings.extend(extras::bind_extras(machine, &config, &bindings, &|_| {
                     Vec::new()
                 })?);
                 unattended::allow_logins(machine, &config);
@@ -81,13 +81,12 @@ impl Sync {
         if self.dry_run {
             return cx.binding_or_proposed();
         }
-        let branches = |address: &str, settings: &_| {
-            defaults::branches_of(&cx.machine, address, settings, false)
-        };
+        let branches =
+            |address: &str, settings: &_| setup::branches_of(&cx.machine, address, settings);
         defaults::adopt(&cx.machine, config, &cx.cwd, &branches)?
             .map(Ok)
             .unwrap_or_else(|| {
-                let binding = crate::setup::bind::start_local(&cx.machine, &cx.cwd)?;
+                let binding = setup::start_local(&cx.machine, &cx.cwd)?;
                 cx.out.say(NO_REMOTE);
                 Ok(binding)
             })

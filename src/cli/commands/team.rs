@@ -2,7 +2,7 @@ use crate::cli::{Context, render};
 use crate::error::{Error, Exit, Result};
 use crate::git::{Settings, url};
 use crate::memory::TEAM_FOLDER;
-use crate::setup::{bind, defaults};
+use crate::setup::bind::{self, ResolvedRemote};
 use crate::team::membership::{self, BRANCH};
 
 /// Start, follow or leave a team's reviewed memory
@@ -52,10 +52,10 @@ struct Place {
 
 impl Place {
     /// The address, and its name among the project's remotes.
-    fn resolve(&self, cx: &Context, settings: &Settings) -> Result<(String, Option<String>)> {
+    fn resolve(&self, cx: &Context, settings: &Settings) -> Result<ResolvedRemote> {
         bind::require_branch_name(&self.branch)?;
         let has_branch = |address: String| {
-            defaults::branches_of(&cx.machine, &address, settings, false)
+            crate::setup::branches_of(&cx.machine, &address, settings)
                 .is_ok_and(|all| all.contains(&self.branch))
         };
         let usual = || {
@@ -76,7 +76,7 @@ impl Place {
         &self,
         cx: &Context,
         settings: &Settings,
-        (address, name): (String, Option<String>),
+        ResolvedRemote { address, name }: ResolvedRemote,
         fork: Option<&str>,
     ) -> Result<Exit> {
         let usual_fork = settings
@@ -85,7 +85,7 @@ impl Place {
         let fork = fork
             .map(|fork| bind::resolve_remote(settings, fork, &cx.cwd))
             .transpose()?
-            .map(|(address, _)| address)
+            .map(|fork| fork.address)
             .or(usual_fork);
         let personal = cx.binding_or_local()?;
         let report = membership::join(
@@ -117,7 +117,7 @@ impl Team {
                 let target = place.resolve(cx, &settings)?;
                 let with_check = !no_check
                     && cx.confirm("Add a pull-request check that runs `git mem check`?", true)?;
-                match membership::create(&cx.machine, &cx.binding_or_local()?, &target.0, &place.branch, with_check)? {
+                match membership::create(&cx.machine, &cx.binding_or_local()?, &target.address, &place.branch, with_check)? {
                     true => cx.out.say(format!(
                         "Created {}. Protect it on the forge, so that it changes only by pull request.",
                         place.branch

@@ -1,7 +1,13 @@
+//! `git mem unlink`.
+
 use crate::cli::Context;
-use crate::config::Config;
+use crate::config::Binding;
 use crate::error::{Error, Exit, Result};
-use crate::sync::{self, rewrite};
+use crate::setup::unlink::{StoredHistory, unlink};
+use crate::unattended::notices;
+
+const PURGE_QUESTION: &str =
+    "Remove this project's history from the store? What no remote has is then gone for good";
 
 /// Stop syncing this project; no memory is deleted
 #[derive(clap::Args)]
@@ -14,67 +20,45 @@ pub struct Unlink {
 
 impl Unlink {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (machine, mut bindings) = (&cx.machine, cx.bindings()?);
-        if bindings.is_empty() {
-            // A project that was unlinked earlier is still in the store.
-            bindings.push(
-                self.purge
-                    .then(|| cx.binding_or_proposed())
-                    .ok_or(Error::Unbound)??,
-            );
-        }
-        if self.purge
-            && !cx.confirm(
-                "Remove this project's history from the store? What no remote has is then gone for good",
-                true,
-            )?
-        {
-            return Err(Error::Cancelled);
-        }
-        Config::update(machine, |config| {
-            config
-                .bindings
-                .retain(|binding| !bindings.iter().any(|gone| gone.key == binding.key));
-            for binding in &bindings {
-                config.unlinked.retain(|old| old.dir != binding.dir);
-                config.unlinked.push(crate::config::Unlinked {
-                    dir: binding.dir.clone(),
-                    private: binding.private.clone(),
-                });
-            }
-            Ok(())
+        let bindings = self.bindings(cx)?;
+        let history = self.history(cx)?;
+        let report = unlink(&cx.machine, &bindings, history, &|binding| {
+            notices::forget(&cx.machine, &binding.key);
+            announce(cx, binding);
         })?;
-        for binding in &bindings {
-            if self.purge {
-                [binding.key.clone(), binding.team_key()]
-                    .iter()
-                    .try_for_each(|key| rewrite::forget(machine, key))?;
-                sync::discard_staged(machine, binding)?;
-                sync::discard_staged(
-                    machine,
-                    &crate::config::Binding {
-                        key: binding.team_key(),
-                        ..binding.clone()
-                    },
-                )?;
-            } else if binding.remote.is_some() {
-                sync::update_state(machine, &binding.key, |state, _| {
-                    let _: () = state.forget_branch();
-                    Ok(())
-                })?;
-            }
-            crate::unattended::notices::forget(machine, &binding.key);
-            cx.out.say(format!(
-                "Unlinked {}. Its files and its remote are as they were.",
-                machine.show(&binding.dir)
-            ));
-        }
         if self.purge {
-            rewrite::drop_unreachable(machine)?;
             cx.out.say("Its history is gone from the store.");
         }
-        cx.out
-            .json(&serde_json::json!({ "unlinked": bindings.iter().map(|binding| &binding.dir).collect::<Vec<_>>() }));
+        cx.out.json(&report);
         Ok(Exit::Done)
     }
+
+    fn bindings(&self, cx: &Context) -> Result<Vec<Binding>> {
+        let bindings = cx.bindings()?;
+        if !bindings.is_empty() {
+            return Ok(bindings);
+        }
+        if !self.purge {
+            return Err(Error::Unbound);
+        }
+        // A project that was unlinked earlier still has its history in the store.
+        Ok(vec![cx.binding_or_proposed()?])
+    }
+
+    fn history(&self, cx: &Context) -> Result<StoredHistory> {
+        if !self.purge {
+            return Ok(StoredHistory::Keep);
+        }
+        if !cx.confirm(PURGE_QUESTION, true)? {
+            return Err(Error::Cancelled);
+        }
+        Ok(StoredHistory::Purge)
+    }
+}
+
+fn announce(cx: &Context, binding: &Binding) {
+    let dir = cx.machine.show(&binding.dir);
+    cx.out.say(format!(
+        "Unlinked {dir}. Its files and its remote are as they were."
+    ));
 }

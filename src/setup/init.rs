@@ -1,0 +1,149 @@
+//! Sets up one project, in steps between which the person can be asked.
+
+use super::near_match::{self, NearMatch};
+use super::propose::{BindRequest, propose};
+use super::{bind, defaults, extras, find, relocate, stored};
+use crate::config::{Binding, Config, DefaultRemote, Extra, Machine};
+use crate::error::{Error, Result};
+use crate::git::project::{Project, checkout_of};
+use std::path::Path;
+use tracing::debug;
+
+/// A project on its way to a binding: `start`, `propose` after each answer, and then `finish`.
+pub struct ProjectSetup<'a> {
+    machine: &'a Machine,
+    cwd: &'a Path,
+    config: Config,
+    project: Project,
+    /// What the user has asked for so far.
+    pub request: BindRequest,
+}
+
+impl<'a> ProjectSetup<'a> {
+    /// Looks at the project in `cwd`. If it is a bound one that has moved, its bindings follow it.
+    pub fn start(machine: &'a Machine, cwd: &'a Path, mut request: BindRequest) -> Result<Self> {
+        for part in &mut request.only {
+            *part = part
+                .trim_start_matches("./")
+                .trim_end_matches('/')
+                .to_owned();
+        }
+        let project = Project::discover(cwd)?;
+        recognise_move(machine, &project, cwd, &request)?;
+        Ok(ProjectSetup {
+            machine,
+            cwd,
+            config: Config::load(machine)?,
+            project,
+            request,
+        })
+    }
+
+    /// The names of the project's own remotes.
+    pub fn remote_names(&self) -> Vec<&str> {
+        let remotes = self.project.settings.remotes();
+        remotes.into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// The binding that the request gives as it stands.
+    pub fn propose(&self) -> Result<Binding> {
+        propose(
+            self.machine,
+            &self.config,
+            &self.project,
+            &self.request,
+            self.cwd,
+        )
+    }
+
+    /// Whether the directory syncs to that remote and branch already, so that nothing needs asking.
+    pub fn is_agreed(&self, new: &Binding) -> bool {
+        self.config
+            .bindings
+            .iter()
+            .any(|old| old.key == new.key && old.remote == new.remote && old.branch == new.branch)
+    }
+
+    /// A project on the binding's remote that may be this one under another id.
+    pub fn near_match(&self, binding: &Binding) -> Option<NearMatch> {
+        match near_match::find(binding, &self.project.settings) {
+            Ok(near) => near,
+            Err(error) => {
+                // Setting up works offline. The sync that follows reports the remote's trouble.
+                debug!(%error, "could not look for a near match");
+                None
+            }
+        }
+    }
+
+    /// Stores the binding, and those of the extras in `with`. Returns them all, the main one first.
+    pub fn finish(self, binding: Binding, with: &[Extra]) -> Result<Vec<Binding>> {
+        let extras = self.bind_extras(&binding, with)?;
+        bind::store(self.machine, &binding)?;
+        let mut bindings = vec![binding];
+        bindings.extend(extras);
+        Ok(bindings)
+    }
+
+    fn bind_extras(&self, main: &Binding, with: &[Extra]) -> Result<Vec<Binding>> {
+        let Some(remote) = &main.remote else {
+            return Ok(Vec::new());
+        };
+        if with.is_empty() {
+            return Ok(Vec::new());
+        }
+        if main.remote_name.is_some() {
+            return Err(Error::usage(
+                "--with needs a dedicated repo",
+                "give its URL to --remote",
+            ));
+        }
+        let default = DefaultRemote {
+            remote: remote.clone(),
+            with: with.to_vec(),
+            ..DefaultRemote::default()
+        };
+        let config = defaults::save(self.machine, default)?;
+        let projects = std::slice::from_ref(main);
+        extras::bind_extras(self.machine, &config, projects, &|address| {
+            self.known_branches(address)
+        })
+    }
+
+    fn known_branches(&self, address: &str) -> Vec<String> {
+        match stored::branches_of(self.machine, address, &self.project.settings) {
+            Ok(branches) => branches,
+            Err(error) => {
+                // Subagents that only the remote has are bound when a later conversation starts.
+                debug!(%error, "could not list the remote's subagents");
+                Vec::new()
+            }
+        }
+    }
+}
+
+/// If the project is a bound one that has moved, points its bindings at the new path.
+fn recognise_move(
+    machine: &Machine,
+    project: &Project,
+    cwd: &Path,
+    request: &BindRequest,
+) -> Result<()> {
+    let config = Config::load(machine)?;
+    // This follows any move that the origin or the first commit shows.
+    match find::bindings(machine, &config, cwd) {
+        Ok(found) if !found.is_empty() => return Ok(()),
+        Ok(_) => {}
+        // Naming a folder is the remedy for what can go wrong there, so it must not be blocked.
+        Err(error) if request.dir.is_some() => debug!(%error, "going on with the given folder"),
+        Err(error) => return Err(error),
+    }
+    // A project with no origin and no commit is recognised only by the id that the user gives.
+    if let Some(id) = &request.project
+        && let Some(old) = relocate::orphans(&config).find(|old| old.project == *id)
+    {
+        debug!(key = old.key, "recognised a moved project by the given id");
+        relocate::follow_move(machine, old, &project.root, checkout_of(cwd))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! What setting up needs of this machine's store, and of the state that a sync keeps there.
+
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::git::{GitRemote, Settings};
+use crate::memory::Tree;
+use crate::store::upkeep;
+use crate::sync::{self, Session, rewrite};
+
+/// The branches of a remote. Git may ask the person to log in.
+pub fn branches_of(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec<String>> {
+    let remote = GitRemote::new(&machine.store_path(), address, settings, false);
+    list_branches(machine, &remote)
+}
+
+/// The branches of a remote, when no one is there to answer a prompt.
+pub fn branches_unattended(
+    machine: &Machine,
+    address: &str,
+    settings: &Settings,
+) -> Result<Vec<String>> {
+    let remote = GitRemote::new(&machine.store_path(), address, settings, true);
+    list_branches(machine, &remote)
+}
+
+fn list_branches(machine: &Machine, remote: &GitRemote) -> Result<Vec<String>> {
+    // Git runs in the store, so that has to exist, and stay until git is done.
+    let _store_lock = sync::enter_store(machine)?;
+    Ok(remote.branches()?)
+}
+
+pub(super) fn is_damaged(machine: &Machine) -> bool {
+    let path = machine.store_path();
+    path.exists() && !upkeep::is_sound(&path)
+}
+
+/// Fails if the binding's directory or history cannot be read.
+pub(super) fn require_readable(machine: &Machine, binding: &Binding) -> Result<()> {
+    Session::look(machine, binding)?;
+    Ok(())
+}
+
+/// Saves what is in the binding's directory, before the binding moves to another one.
+pub(super) fn leave_directory(machine: &Machine, binding: &Binding) -> Result<()> {
+    sync::snapshot(machine, binding)?;
+    for key in [binding.key.clone(), binding.team_key()] {
+        sync::update_state(machine, &key, |state, store| {
+            state.swaps.clear();
+            // The new directory starts from nothing, so a file that it lacks is no deletion.
+            state.seen = Some(store.write_tree(&Tree::new(), None)?);
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// Forgets where the binding's branch stood on the remote, and keeps its history.
+pub(super) fn forget_branch(machine: &Machine, binding: &Binding) -> Result<()> {
+    sync::update_state(machine, &binding.key, |state, _| {
+        state.forget_branch();
+        Ok(())
+    })
+}
+
+/// Forgets all about the binding and its team memory. `drop_unreachable` then frees the objects.
+pub(super) fn forget_history(machine: &Machine, binding: &Binding) -> Result<()> {
+    let team = Binding {
+        key: binding.team_key(),
+        ..binding.clone()
+    };
+    rewrite::forget(machine, &binding.key)?;
+    rewrite::forget(machine, &team.key)?;
+    sync::discard_staged(machine, binding)?;
+    sync::discard_staged(machine, &team)
+}
+
+/// Deletes the objects that no history needs any more.
+pub(super) fn drop_unreachable(machine: &Machine) -> Result<()> {
+    rewrite::drop_unreachable(machine)
+}
