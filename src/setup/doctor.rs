@@ -24,6 +24,7 @@ pub enum SetupPart {
     Git,
     Config,
     Store,
+    Log,
     Memory,
     Remote,
     Hooks,
@@ -100,6 +101,7 @@ pub fn examine(
         SetupPart::Git.found(check_git(cwd)),
         SetupPart::Config.found(check_config(machine, config)),
         SetupPart::Store.found(check_store(machine)),
+        SetupPart::Log.found(Ok(SetupFact::Place(machine.log_path()))),
     ];
     match bindings {
         Err(error) => checks.push(SetupPart::Memory.found(Err(error.into()))),

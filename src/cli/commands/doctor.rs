@@ -88,6 +88,7 @@ fn name_of(part: SetupPart) -> &'static str {
         SetupPart::Git => "git",
         SetupPart::Config => "config",
         SetupPart::Store => "store",
+        SetupPart::Log => "log",
         SetupPart::Memory => "memory",
         SetupPart::Remote => "remote",
         SetupPart::Hooks => "hooks",
