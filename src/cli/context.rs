@@ -8,6 +8,7 @@ use crate::disk::real_path;
 use crate::error::{At, Error, Result};
 use crate::memory::text::squeeze;
 use crate::memory::{Memory, Policy, TEAM_FOLDER};
+use crate::profile::AGENT;
 use crate::setup::{self, find};
 use crate::sync::{self, Options, Session};
 use crate::{log, team};
@@ -194,8 +195,8 @@ fn this_machine() -> Result<Machine> {
         name: squeeze(&gethostname::gethostname().to_string_lossy()),
         agent: Installation::new(
             &home,
-            variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
-            variable("CLAUDE_CODE_PROJECT_DIR_NAME"),
+            variable(AGENT.variables.config_dir).map(PathBuf::from),
+            variable(AGENT.variables.project_name),
         ),
         config_dir: folders.config_dir().join("git-mem"),
         data_dir: folders.data_dir().join("git-mem"),

@@ -156,8 +156,9 @@ fn news(out: &Output, label: &str, report: &Report, is_dry_run: bool) -> bool {
         });
         if report.removed_lines > 0 {
             out.say(format!(
-                "{} left the index by hand; `git mem log MEMORY.md` has the earlier versions.",
-                count(report.removed_lines, "line")
+                "{} left the index by hand; `git mem log {}` has the earlier versions.",
+                count(report.removed_lines, "line"),
+                crate::memory::INDEX
             ));
         }
     }

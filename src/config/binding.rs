@@ -17,7 +17,7 @@ const WHOLE_DIRECTORY: &str = ".";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum BindingKind {
-    /// Claude Code's memory of a project.
+    /// The agent's memory of a project.
     #[default]
     Project,
     /// A folder named with `--dir`.

@@ -27,6 +27,7 @@ pub const PROFILE: Profile = Profile {
     },
     instruction_files: InstructionFiles {
         user: &["CLAUDE.md", "rules"],
+        in_project: &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
         local: &["CLAUDE.local.md"],
     },
     transcripts: Transcripts {

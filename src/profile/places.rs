@@ -28,7 +28,9 @@ pub struct Folders {
 pub struct InstructionFiles {
     /// Those for all projects. From the config directory.
     pub user: &'static [&'static str],
-    /// Those for one project that are not committed. From the checkout.
+    /// The files for one project. From the checkout.
+    pub in_project: &'static [&'static str],
+    /// Those of `in_project` that are not committed.
     pub local: &'static [&'static str],
 }
 

@@ -17,7 +17,7 @@ use crate::sync::directory::Listing;
 use crate::sync::{self, Session};
 use std::path::{Path, PathBuf};
 
-const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+const INSTRUCTIONS: &[&str] = crate::profile::AGENT.instruction_files.in_project;
 
 /// Check memory against the caps, and for conflict markers, secrets and broken pointers
 ///
@@ -325,7 +325,7 @@ fn committed_in(top: &Path) -> Vec<PathBuf> {
     let paths = Project::files(top).unwrap_or_default();
     let folders = memory_folders(paths.iter())
         .into_iter()
-        .chain(INSTRUCTIONS)
+        .chain(INSTRUCTIONS.iter().copied())
         .map(|path| top.join(path).components().collect::<PathBuf>());
     folders.filter(|path| path.exists()).collect()
 }
