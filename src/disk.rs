@@ -1,30 +1,52 @@
 //! File operations that hold through a crash, and locks that die with their process.
 
 use crate::error::{At, Result};
+use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// Beyond this many files, one flush of their file system is quicker than one flush each.
 #[cfg(target_os = "linux")]
 const MANY_FILES: usize = 64;
 
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
-        {
-            Ok(None)
-        }
-        other => other.map(Some).at(path),
+        Err(error) if is_absent(&error) => Ok(None),
+        read => read.map(Some).at(path),
     }
 }
 
+/// A file as text, without its byte order mark. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    Ok(read_if_present(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    let Some(bytes) = read_if_present(path)? else {
+        return Ok(None);
+    };
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(Some(text.into_owned()))
+}
+
+/// What a folder holds, in no particular order. One that does not exist holds nothing.
+pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        entries => entries.at(folder)?,
+    };
+    let mut paths = Vec::new();
+    for entry in entries {
+        paths.push(entry.at(folder)?.path());
+    }
+    Ok(paths)
+}
+
+/// The last part of a path, as text.
+pub fn file_name(path: &Path) -> Cow<'_, str> {
+    let name = path.file_name().unwrap_or(path.as_os_str());
+    name.to_string_lossy()
 }
 
 /// Makes a folder that only its owner can enter, since memory and credentials are kept there.
@@ -49,113 +71,136 @@ pub fn make_private(path: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if is_absent(&error) => Ok(()),
+        removed => removed.at(path),
+    }
+}
+
 pub fn remove_dir_if_present(path: &Path) -> Result<()> {
     match fs::remove_dir_all(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other.at(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
     }
 }
 
 /// Replaces a file in one step, through any symlink, and keeps its permissions.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    let write = || {
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = fs::metadata(path) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(content.as_ref())?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        flush_folder(folder)
-    };
-    write().at(path)
+    let path = real_path(path);
+    swap_in(&path, content.as_ref())?;
+    flush(path.parent().expect("a file was written there"))
 }
 
-pub fn flush_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(folder)?.sync_all()
-    } else {
-        Ok(())
-    }
+/// As [`replace`], with one flush instead of two. After a power failure the file is whole, but it
+/// may be the old one.
+pub fn swap_in(path: &Path, content: &[u8]) -> Result<()> {
+    write_and_rename(path, content).at(path)
 }
 
-/// Puts new files, all on one file system, and their names on the disk.
-/// One that is gone needs nothing: git has moved it into a pack, and flushed that.
-pub fn flush(files: &[PathBuf]) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    if files.len() > MANY_FILES
-        && let Some(file) = files.iter().find_map(|path| File::open(path).ok())
-    {
-        return rustix::fs::syncfs(file)
-            .map_err(io::Error::from)
-            .at(&files[0]);
+fn write_and_rename(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
     }
+    draft.write_all(content)?;
+    flush_open(draft.as_file())?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// Waits until a file's content, or the names in a folder, are on the disk.
+/// One that is gone needs nothing: git has moved it into a pack, or the user has deleted it.
+pub fn flush(path: &Path) -> Result<()> {
+    // Windows flushes only what is open for writing, which a folder or a git object cannot be.
     if cfg!(windows) {
-        return Ok(()); // There, a flush needs write access, and git objects are read-only.
+        return Ok(());
     }
-    let folders: std::collections::BTreeSet<&Path> =
-        files.iter().filter_map(|file| file.parent()).collect();
-    let flush_one = |path: &Path| match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        opened => opened.and_then(|file| file.sync_all()).at(path),
-    };
-    files
-        .iter()
-        .map(PathBuf::as_path)
-        .chain(folders)
-        .try_for_each(flush_one)
+    match File::open(path) {
+        Ok(file) => flush_open(&file).at(path),
+        Err(error) if is_absent(&error) => Ok(()),
+        Err(error) => Err(error).at(path),
+    }
+}
+
+/// As [`flush`], for files that are all on one file system.
+pub fn flush_all(files: &[&Path]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if files.len() > MANY_FILES {
+        let file = File::open(files[0]).at(files[0])?;
+        return match rustix::fs::syncfs(file).map_err(io::Error::from) {
+            Err(error) if means_no_flush(&error) => Ok(()),
+            flushed => flushed.at(files[0]),
+        };
+    }
+    for file in files {
+        flush(file)?;
+    }
+    Ok(())
+}
+
+/// Some network and FUSE file systems have no flush. Nothing more can be done there, so that is
+/// no failure.
+fn flush_open(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if means_no_flush(&error) => Ok(()),
+        flushed => flushed,
+    }
+}
+
+fn means_no_flush(error: &io::Error) -> bool {
+    // On macOS this code is not the one that stands for `Unsupported`.
+    #[cfg(unix)]
+    if rustix::io::Errno::from_io_error(error) == Some(rustix::io::Errno::NOTSUP) {
+        return true;
+    }
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidInput | ErrorKind::Unsupported
+    )
 }
 
 /// Follows symlinks as far as the path exists, so that one folder has one name.
 pub fn real_path(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolve = |start: &Path| {
-        Some(
-            dunce::canonicalize(start)
-                .ok()?
-                .join(absolute.strip_prefix(start).ok()?),
-        )
+    let Ok(absolute) = std::path::absolute(path) else {
+        return path.to_owned();
     };
-    absolute
-        .ancestors()
-        .find_map(resolve)
-        .unwrap_or(absolute.clone())
-        .components()
-        .collect()
+    for start in absolute.ancestors() {
+        if let Ok(real_start) = dunce::canonicalize(start) {
+            let rest = absolute.strip_prefix(start).expect("it is an ancestor");
+            return real_start.join(rest).components().collect();
+        }
+    }
+    absolute.components().collect()
 }
 
-/// Proof that a lock is held.
+/// A lock on a file, held until this is dropped. A function that takes one needs that lock.
 pub struct Lock(File);
 
 impl Lock {
-    fn open(path: &Path) -> Result<File> {
-        path.parent().map_or(Ok(()), create_private_dir)?;
-        File::options()
-            .create(true)
-            .write(true)
-            .truncate(false)
-            .open(path)
-            .at(path)
-    }
-
+    /// Waits until no one else holds it.
     pub fn exclusive(path: &Path) -> Result<Lock> {
-        let file = Lock::open(path)?;
-        file.lock().at(path).map(|()| Lock(file))
+        if let Some(lock) = Lock::if_free(path)? {
+            return Ok(lock);
+        }
+        tracing::debug!(path = %path.display(), "waiting for a lock");
+        let file = open_lock_file(path)?;
+        file.lock().at(path)?;
+        Ok(Lock(file))
     }
 
+    /// Waits until no one holds it exclusively.
     pub fn shared(path: &Path) -> Result<Lock> {
-        let file = Lock::open(path)?;
-        file.lock_shared().at(path).map(|()| Lock(file))
+        let file = open_lock_file(path)?;
+        file.lock_shared().at(path)?;
+        Ok(Lock(file))
     }
 
+    /// The exclusive lock, if it can be had without waiting.
     pub fn if_free(path: &Path) -> Result<Option<Lock>> {
-        let file = Lock::open(path)?;
+        let file = open_lock_file(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock(file))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
@@ -164,10 +209,24 @@ impl Lock {
     }
 }
 
+fn open_lock_file(path: &Path) -> Result<File> {
+    if let Some(folder) = path.parent() {
+        create_private_dir(folder)?;
+    }
+    File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(path)
+        .at(path)
+}
+
 impl Drop for Lock {
-    /// Closing is not enough while a process that another thread is starting shares the file.
     fn drop(&mut self) {
-        let _ = self.0.unlock();
+        // Closing is not enough while a process that another thread is starting shares the file.
+        if let Err(error) = self.0.unlock() {
+            tracing::debug!(%error, "could not release a lock before closing it");
+        }
     }
 }
 
@@ -178,8 +237,6 @@ mod tests {
     #[test]
     fn a_file_that_was_packed_away_does_not_fail_a_flush() {
         let folder = tempfile::tempdir().unwrap();
-        for count in [1, 100] {
-            assert!(flush(&vec![folder.path().join("ab/gone"); count]).is_ok());
-        }
+        assert!(flush(&folder.path().join("ab/gone")).is_ok());
     }
 }

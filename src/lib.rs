@@ -30,6 +30,7 @@ mod disk;
 mod error;
 mod memory;
 mod profile;
+mod state_file;
 
 pub use cli::run;
 pub use merge::merge_markdown;

@@ -10,7 +10,7 @@ use crate::memory::text::squeeze;
 use crate::memory::{Memory, Policy, TEAM_FOLDER};
 use crate::profile::AGENT;
 use crate::setup::{self, find};
-use crate::sync::{self, Options, Session};
+use crate::sync::{self, Options, Replica, View};
 use crate::{log, team};
 use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
@@ -129,14 +129,14 @@ impl Context {
 
     /// A look at the memory that holds an entry, and the entry's name in there. For a name under
     /// `team-memory/`, that is the team's memory.
-    pub fn look_up(&self, given: Option<&str>) -> Result<(Session<'_>, Option<String>)> {
+    pub fn look_up(&self, given: Option<&str>) -> Result<(View<'_>, Option<String>)> {
         let binding = self.binding_or_proposed()?;
         let name = given.map(|given| self.entry_name(&binding, given));
         let Some(name_in_team) = name.as_deref().and_then(inside_team_folder) else {
-            return Ok((Session::look(&self.machine, &binding)?, name));
+            return Ok((View::open(&self.machine, &binding)?, name));
         };
         let (_, team) = self.team()?;
-        let session = Session::look(&self.machine, &team)?;
+        let session = View::open(&self.machine, &team)?;
         if name_in_team.is_empty() {
             return Ok((session, None));
         }
@@ -156,7 +156,7 @@ impl Context {
         &self,
         binding: &Binding,
         name: &str,
-        change: impl Fn(&mut Memory, &Session, Policy) -> Result<Vec<String>>,
+        change: impl Fn(&mut Memory, &Replica, Policy) -> Result<Vec<String>>,
     ) -> Result<()> {
         let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
             change(memory, session, memory.policy().clone())

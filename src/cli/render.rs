@@ -218,8 +218,8 @@ pub fn moves(out: &Output, moved: &[Moved]) {
 
 pub fn held_lines(held: &[Held]) -> Vec<String> {
     let mut lines = Vec::new();
-    for group in held.chunk_by(|a, b| a.remedy == b.remedy) {
-        let verb = if group[0].kind == Hold::Link {
+    for group in held.chunk_by(|a, b| a.remedy() == b.remedy()) {
+        let verb = if group[0].hold == Hold::Link {
             "skipped"
         } else {
             "held back"
@@ -228,13 +228,13 @@ pub fn held_lines(held: &[Held]) -> Vec<String> {
             group
                 .iter()
                 .take(MOST_LISTED)
-                .map(|held| format!("{verb} {}: {}", held.path, held.reason)),
+                .map(|held| format!("{verb} {}: {}", held.path, held.reason())),
         );
         lines.extend(
             (group.len() > MOST_LISTED)
                 .then(|| format!("{verb} {} more", group.len() - MOST_LISTED)),
         );
-        lines.push(format!("hint: {}", group[0].remedy));
+        lines.push(format!("hint: {}", group[0].remedy()));
     }
     lines.dedup();
     lines

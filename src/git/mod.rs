@@ -1,6 +1,8 @@
 //! The only place that starts `git`. It does all transport, all signing and every read of the
 //! user's repository.
 
+mod flush;
+pub mod maintenance;
 mod process;
 pub mod project;
 pub mod remote;

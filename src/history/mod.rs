@@ -8,8 +8,8 @@ pub mod restore;
 use crate::error::{Error, Result};
 use crate::memory::{Blob, Frontmatter, Id, Memory};
 use crate::merge::changes::{self, Action, Change};
-use crate::store::history::Commit;
-use crate::sync::Session;
+use crate::store::Commit;
+use crate::sync::Replica;
 use crate::sync::message::{MACHINE_TRAILER, MERGED_TRAILER, inert};
 use crate::sync::state::ref_name;
 use jiff::civil::{Date, DateTime};
@@ -62,11 +62,13 @@ impl Origin {
     }
 }
 
-fn events_in(session: &Session, commit: &Commit, local: bool) -> Result<Vec<Event>> {
-    let [old, new] = session
-        .store()?
-        .changes_in(commit)?
-        .map(|tree| Memory::from_past_tree(tree, |path| session.binding.covers(path)));
+fn events_in(session: &Replica, commit: &Commit, local: bool) -> Result<Vec<Event>> {
+    let changes = session.store.changes_in(commit)?;
+    let [old, new] = [
+        session.store.read_files(&changes.old)?,
+        session.store.read_files(&changes.new)?,
+    ]
+    .map(|tree| Memory::from_past_tree(tree, |path| session.binding.covers(path)));
     let event = |mut change: Change| {
         if commit
             .trailers(MERGED_TRAILER)
@@ -93,10 +95,10 @@ fn events_in(session: &Session, commit: &Commit, local: bool) -> Result<Vec<Even
 
 /// The branch's history, newest first, with what only this machine saw: unsent, private and overwritten versions.
 /// Local versions of the index are many and nearly alike, so those that were sent since come only on request.
-pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
-    let store = session.store()?;
+pub fn events(session: &Replica, with_every_index: bool) -> Result<Vec<Event>> {
+    let store = &session.store;
     let mut published = Vec::new();
-    for commit in store.line_from(session.state.tip) {
+    for commit in store.first_parents(session.state.tip) {
         published.extend(events_in(session, &commit?, false)?);
     }
     let identity = |event: &Event| {
@@ -129,7 +131,7 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
         .into_iter()
         .map(|(_, commit)| store.read_commit(commit));
     let mut local = Vec::new();
-    for commit in store.line_from(session.state.local).chain(aside) {
+    for commit in store.first_parents(session.state.local).chain(aside) {
         let commit = commit?;
         let is_worth_telling = |event: &Event| {
             with_every_index || event.change.path != index || Some(event.origin.instant) > last_sent
@@ -153,7 +155,7 @@ pub fn events(session: &Session, with_every_index: bool) -> Result<Vec<Event>> {
         all.push(event);
     }
     all.extend(local);
-    store.verify_reads().map(|()| all)
+    Ok(all)
 }
 
 /// The events of one entry, under each name that it has had.
@@ -176,7 +178,7 @@ pub fn of_entry(events: Vec<Event>, path: &str) -> Vec<Event> {
 }
 
 /// The entries that only history holds, each with the event that deleted it.
-pub fn deleted(session: &Session, live: &Memory) -> Result<BTreeMap<String, Event>> {
+pub fn deleted(session: &Replica, live: &Memory) -> Result<BTreeMap<String, Event>> {
     let (mut found, mut seen) = (BTreeMap::new(), HashSet::new());
     let archived: HashSet<String> = crate::memory::archive::records(&live.meta)
         .into_iter()
@@ -198,7 +200,7 @@ pub fn deleted(session: &Session, live: &Memory) -> Result<BTreeMap<String, Even
 }
 
 /// The lines that live files once had and that stand nowhere now, each set with its file and the time of its version.
-pub fn overwritten(session: &Session, live: &Memory) -> Result<Vec<(String, Blob, String)>> {
+pub fn overwritten(session: &Replica, live: &Memory) -> Result<Vec<(String, Blob, String)>> {
     let lines_of = |blob: &Blob| {
         Frontmatter::split(&blob.lossy())
             .1
@@ -243,9 +245,9 @@ pub fn overwritten(session: &Session, live: &Memory) -> Result<Vec<(String, Blob
 
 /// The commit that a revision or a date names. `None` is the time before the first.
 /// A day without a time is its start, or with `at_end_of_day` its end.
-pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<Option<Id>> {
+pub fn revision(session: &Replica, given: &str, at_end_of_day: bool) -> Result<Option<Id>> {
     let (store, now) = (
-        session.store()?,
+        &session.store,
         session.machine.time.to_zoned_datetime(TimeZone::system()),
     );
     let spelled = given
@@ -294,7 +296,7 @@ pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<O
             "use one from `git mem log`, or a date such as 2026-03-01 or \"2 days ago\"",
         )
     })?;
-    let commits = store.line_from(session.state.tip.or(session.state.local));
+    let commits = store.first_parents(session.state.tip.or(session.state.local));
     commits
         .map(|commit| commit.map(|commit| (commit.id, commit.time)))
         .find(|commit| commit.as_ref().map_or(true, |(_, made)| *made <= time))
@@ -303,9 +305,9 @@ pub fn revision(session: &Session, given: &str, at_end_of_day: bool) -> Result<O
 }
 
 /// For each line of a file, the commit that last wrote it. `None` if it is not on the branch.
-pub fn blame(session: &Session, path: &str, text: &str) -> Result<Vec<Option<Origin>>> {
+pub fn blame(session: &Replica, path: &str, text: &str) -> Result<Vec<Option<Origin>>> {
     let (store, lines) = (
-        session.store()?,
+        &session.store,
         text.lines().map(str::trim).collect::<Vec<_>>(),
     );
     let mut origins = vec![None; lines.len()];
@@ -320,9 +322,11 @@ pub fn blame(session: &Session, path: &str, text: &str) -> Result<Vec<Option<Ori
         .filter(|at| published.contains(lines[*at]))
         .collect();
     let mut path = path.to_owned();
-    for commit in store.line_from(session.state.tip) {
+    for commit in store.first_parents(session.state.tip) {
         let commit = commit?;
-        let [old, new] = store.changes_in(&commit)?;
+        let changes = store.changes_in(&commit)?;
+        let old = store.read_files(&changes.old)?;
+        let new = store.read_files(&changes.new)?;
         if open.is_empty() {
             break;
         } else if new.contains_key(path.as_str()) {

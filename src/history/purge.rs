@@ -9,7 +9,7 @@ use crate::memory::text::short_hash;
 use crate::memory::{Blob, Block, BlockKind, Document, Id, Memory, MemoryPath, index};
 use crate::merge::moves::is_moved_text;
 use crate::sync::rewrite::{self, Scrub};
-use crate::sync::{self, Options, Reach, Session, message};
+use crate::sync::{self, Editor, Options, Reach, message};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
@@ -73,8 +73,8 @@ impl Purge {
     /// Returns whether the branch held the entry. With `keeps_file` it stays in the directory.
     pub fn run(&self, machine: &Machine, binding: &Binding, keeps_file: bool) -> Result<bool> {
         let was_published = Cell::new(false);
-        let on_branch = |session: &mut Session| {
-            was_published.set(session.rewrite_branch(self)?);
+        let on_branch = |session: &mut Editor| {
+            was_published.set(rewrite::rewrite_branch(session, self)?);
             session.edit("Purge", |memory, _| {
                 let files = memory.files.clone();
                 self.memory(memory);
@@ -84,22 +84,19 @@ impl Purge {
                 Ok(())
             })
         };
-        let in_store = |session: &mut Session| {
+        let in_store = |session: &mut Editor| {
             if keeps_file {
                 Ok(())
             } else {
-                session.rewrite_local(self)
+                rewrite::rewrite_local(session, self)
             }
         };
-        for step in [&on_branch as &dyn Fn(&mut Session) -> Result<()>, &in_store] {
+        for mut step in [&on_branch as &dyn Fn(&mut Editor) -> Result<()>, &in_store] {
             let options = Options {
                 reach: Reach::Local,
                 ..Options::default()
             };
-            sync::sync_with(machine, std::slice::from_ref(binding), options, step)
-                .remove(0)
-                .error
-                .map_or(Ok(()), Err)?;
+            sync::sync_one(machine, binding, options, &mut step)?;
         }
         rewrite::drop_unreachable(machine).map(|()| was_published.get())
     }

@@ -7,7 +7,7 @@ use crate::memory::archive::{self, Record};
 use crate::memory::policy;
 use crate::memory::{Blob, Document, Id, Memory, MemoryPath, index};
 use crate::merge::{merge_file, merge_memory};
-use crate::sync::Session;
+use crate::sync::Replica;
 
 /// Where an entry is now.
 pub enum Found {
@@ -28,7 +28,7 @@ impl Found {
 
 /// Looks among the live, the archived and the deleted entries, or with `gone_first` among the live ones last.
 pub fn find(
-    session: &Session,
+    session: &Replica,
     memory: &Memory,
     given: &str,
     gone_first: bool,
@@ -92,7 +92,7 @@ pub fn find(
 
 /// An entry as it was in a commit, under the name that it had then.
 pub fn version_at(
-    session: &Session,
+    session: &Replica,
     memory: &Memory,
     given: &str,
     commit: Option<Id>,
@@ -157,7 +157,7 @@ fn restore_pointers(memory: &mut Memory, source: &Memory, paths: &[&str], index_
 
 /// Returns the name that the entry has now.
 pub fn restore(
-    session: &Session,
+    session: &Replica,
     memory: &mut Memory,
     given: &str,
     at: Option<Option<Id>>,
@@ -205,7 +205,7 @@ pub fn restore(
 
 /// Brings back the deletions that are held: one of them, or all.
 pub fn restore_held(
-    session: &Session,
+    session: &Replica,
     memory: &mut Memory,
     only: Option<&str>,
 ) -> Result<Vec<String>> {
@@ -217,7 +217,7 @@ pub fn restore_held(
         .state
         .held_deletions
         .iter()
-        .map(String::as_str)
+        .map(|path| path.as_str())
         .filter(|path| only.is_none_or(|only| only == *path));
     let paths: Vec<&str> = held
         .filter(|path| published.files.contains_key(*path))
@@ -243,18 +243,13 @@ pub fn restore_held(
 }
 
 /// Takes back a commit, or else the last change that git-mem made to the directory. What was written since stays.
-pub fn undo(session: &Session, memory: &mut Memory, commit: Option<Id>) -> Result<()> {
+pub fn undo(session: &Replica, memory: &mut Memory, commit: Option<Id>) -> Result<()> {
     let [before, after] = match (commit, session.state.last_change) {
         (Some(commit), _) => [
-            session
-                .store()?
-                .read_commit(commit)?
-                .parents
-                .first()
-                .copied(),
+            session.store.read_commit(commit)?.parents.first().copied(),
             Some(commit),
         ],
-        (None, Some([before, after])) => {
+        (None, Some(crate::sync::state::LastChange { before, after })) => {
             [Some(before).filter(|before| *before != after), Some(after)]
         }
         (None, None) => {

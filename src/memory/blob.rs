@@ -2,61 +2,35 @@
 
 use super::Id;
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
-pub type Loader = Rc<dyn Fn(Id) -> Vec<u8>>;
-
-/// A file's content. Stored content is read on first use, since a sync looks inside few files.
+/// A file's bytes, with the name that git gives them. It is cheap to clone and to compare.
 #[derive(Clone)]
-pub struct Blob(Rc<Content>);
+pub struct Blob(Arc<Content>);
 
 struct Content {
     id: Id,
-    bytes: OnceCell<Vec<u8>>,
-    loader: Option<Loader>,
+    bytes: Vec<u8>,
 }
 
 impl Blob {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Blob {
         let bytes = bytes.into();
-        Blob::hashed(Id::of_content(&bytes), bytes)
+        Blob::with_id(Id::of_content(&bytes), bytes)
     }
 
-    pub fn hashed(id: Id, bytes: Vec<u8>) -> Blob {
-        Blob(Rc::new(Content {
-            id,
-            bytes: bytes.into(),
-            loader: None,
-        }))
-    }
-
-    pub fn stored(id: Id, loader: Loader) -> Blob {
-        Blob(Rc::new(Content {
-            id,
-            bytes: OnceCell::new(),
-            loader: Some(loader),
-        }))
+    /// For content that was read by its id, and need not be hashed again.
+    pub fn with_id(id: Id, bytes: Vec<u8>) -> Blob {
+        Blob(Arc::new(Content { id, bytes }))
     }
 
     pub fn id(&self) -> Id {
         self.0.id
     }
 
-    pub fn is_stored(&self) -> bool {
-        self.0.loader.is_some()
-    }
-
     pub fn bytes(&self) -> &[u8] {
-        let load = || {
-            self.0
-                .loader
-                .as_ref()
-                .map(|load| load(self.id()))
-                .unwrap_or_default()
-        };
-        self.0.bytes.get_or_init(load)
+        &self.0.bytes
     }
 
     /// The content as text that may be edited and written back.

@@ -5,17 +5,13 @@ use sha1::{Digest, Sha1};
 use std::fmt;
 
 /// The name of a git object in the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Id(pub [u8; 20]);
 
 impl Id {
     pub fn of_content(bytes: &[u8]) -> Id {
-        Id::of_object("blob", bytes)
-    }
-
-    pub fn of_object(kind: &str, bytes: &[u8]) -> Id {
-        let header = format!("{kind} {}\0", bytes.len());
+        let header = format!("blob {}\0", bytes.len());
         Id(Sha1::new()
             .chain_update(header)
             .chain_update(bytes)
@@ -31,6 +27,12 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&hex::encode(self.0))
+    }
+}
+
+impl fmt::Debug for Id {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.short())
     }
 }
 

@@ -5,8 +5,8 @@ use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::readable;
 use crate::git::{self, Settings, url};
-use crate::memory::text::{ascii_slug, short_hash};
 use crate::memory::path::is_hidden;
+use crate::memory::text::{ascii_slug, short_hash};
 use std::path::Path;
 
 /// An email address of this length or more gets a hash in a branch name, since its slug is cut.

@@ -73,9 +73,9 @@ fn compare(store: &Store, id: &str, binding: &Binding) -> Result<Option<NearMatc
     let Some(tip) = store.read_ref(&format!("{FETCHED}{id}"))? else {
         return Ok(None);
     };
-    let tree = store.read_tree(tip)?;
+    let tree = store.list_tree(tip)?;
     let same_history = match &binding.root_commit {
-        Some(commit) => tree.get(ROOT_PATH) == Some(&policy::root_file(commit)),
+        Some(commit) => tree.get(ROOT_PATH) == Some(&policy::root_file(commit).id()),
         None => false,
     };
     let name = name_in(id);

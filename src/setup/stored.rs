@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::git::{GitRemote, Settings};
 use crate::memory::Tree;
 use crate::store::upkeep;
-use crate::sync::{self, Session, rewrite};
+use crate::sync::{self, View, rewrite};
 
 /// The branches of a remote. Git may ask the person to log in.
 pub fn branches_of(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec<String>> {
@@ -36,7 +36,7 @@ pub(super) fn is_damaged(machine: &Machine) -> bool {
 
 /// Fails if the binding's directory or history cannot be read.
 pub(super) fn require_readable(machine: &Machine, binding: &Binding) -> Result<()> {
-    Session::look(machine, binding)?;
+    View::open(machine, binding)?;
     Ok(())
 }
 

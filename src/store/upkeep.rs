@@ -1,88 +1,112 @@
-//! Keeps the store healthy: stale locks, packing, and dropping what was purged.
+//! Keeps the store healthy: what a crash left, packing, checks, and dropping what was purged.
 
-use crate::disk::Lock;
+use crate::disk::{self, Lock};
 use crate::error::{At, Result};
-use crate::git;
-use std::path::Path;
+use crate::git::maintenance;
+use std::fs;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
-/// One folder in 256 is counted, as git does.
+/// Each save and each fetch adds a pack, and every lookup may try them all.
+const MOST_PACKS: usize = 32;
+/// Loose objects are counted in one folder of the 256, as git does.
+const SAMPLE_FOLDER: &str = "17";
 const MOST_LOOSE_IN_SAMPLE: usize = 4;
-const MOST_PACKS: usize = 24;
+/// A file in the store that asks the next sync to check all of it.
+const CHECK_REQUEST: &str = "needs-check";
+const SET_ASIDE_PREFIX: &str = "damaged-";
 
-/// Removes what a killed git left under `folder`. The lock proves that no living one uses it.
-pub fn remove_stale_locks(folder: &Path, depth: usize, _proof: &Lock) {
-    let files = walkdir::WalkDir::new(folder)
-        .max_depth(depth)
-        .into_iter()
-        .flatten();
-    for file in files.filter(|file| file.path().extension().is_some_and(|end| end == "lock")) {
-        let _ = std::fs::remove_file(file.path());
+/// Removes what a crash left under `folder`, which would make git refuse to go on.
+///
+/// We hold the lock, so any `.lock` file here was left by a process that died. An empty file is a
+/// ref that was being written when the power failed.
+pub fn remove_leftovers(folder: &Path, depth: usize, _held: &Lock) {
+    // The folder need not exist yet, and what cannot be removed fails later with git's own message.
+    for entry in WalkDir::new(folder).max_depth(depth).into_iter().flatten() {
+        if is_leftover(&entry) {
+            let removed = fs::remove_file(entry.path());
+            tracing::debug!(path = %entry.path().display(), ?removed, "found a leftover of a crash");
+        }
     }
 }
 
+fn is_leftover(entry: &DirEntry) -> bool {
+    if !entry.file_type().is_file() {
+        return false;
+    }
+    has_extension(entry.path(), "lock") || entry.metadata().is_ok_and(|file| file.len() == 0)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found == wanted)
+}
+
+/// Whether it is time for [`pack`]. If the store cannot be listed, packing would not work either.
 pub fn needs_packing(store: &Path) -> bool {
-    let count = |folder: &str| {
-        std::fs::read_dir(store.join("objects").join(folder)).map_or(0, Iterator::count)
-    };
-    count("17") > MOST_LOOSE_IN_SAMPLE || count("pack") > MOST_PACKS * 3
+    let objects = store.join("objects");
+    let loose = disk::list_folder(&objects.join(SAMPLE_FOLDER));
+    loose.is_ok_and(|loose| loose.len() > MOST_LOOSE_IN_SAMPLE)
+        || pack_files(store, "idx").is_ok_and(|packs| packs.len() > MOST_PACKS)
 }
 
-fn run(store: &Path, arguments: &[&str]) -> Result<()> {
-    git::run(git::in_store(store).args(arguments)).map(drop)
+fn pack_files(store: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut files = disk::list_folder(&store.join("objects").join("pack"))?;
+    files.retain(|file| has_extension(file, extension));
+    Ok(files)
 }
 
-/// Safe beside a running sync, since it drops no object.
+/// Joins small packs. It is safe beside a running sync, since it drops no object.
 pub fn pack(store: &Path) -> Result<()> {
-    run(
-        store,
-        &[
-            "repack",
-            "-d",
-            "-q",
-            "-n",
-            "--geometric=2",
-            "--no-write-bitmap-index",
-        ],
-    )
+    maintenance::join_packs(store)
 }
 
 /// Drops every object that no ref reaches.
 pub fn drop_unreachable(store: &Path, _whole_store: &Lock) -> Result<()> {
-    crate::disk::remove_dir_if_present(&store.join("logs"))?;
-    run(
-        store,
-        &[
-            "repack",
-            "-a",
-            "-d",
-            "-f",
-            "-q",
-            "-n",
-            "--no-write-bitmap-index",
-        ],
-    )?;
-    run(store, &["prune", "--expire=now"])
+    disk::remove_dir_if_present(&store.join("logs"))?;
+    // A fetch that was killed leaves one of these, and git would then keep its whole pack.
+    for keep in pack_files(store, "keep")? {
+        fs::remove_file(&keep).at(&keep)?;
+    }
+    maintenance::drop_unreachable(store)
 }
 
+/// Reads every object, which takes a while.
 pub fn is_sound(store: &Path) -> bool {
-    run(store, &["fsck", "--no-dangling", "--no-progress"]).is_ok()
+    let checked = maintenance::verify(store);
+    if let Err(error) = &checked {
+        tracing::warn!(%error, "the store is damaged");
+    }
+    checked.is_ok()
+}
+
+/// Asks the next sync to check the whole store.
+pub(super) fn ask_for_check(store: &Path) {
+    // The caller is already reporting the damage, which matters more than this failure.
+    if let Err(error) = fs::write(store.join(CHECK_REQUEST), "A read failed.\n") {
+        tracing::debug!(%error, "could not ask for a check of the store");
+    }
+}
+
+pub fn is_check_wanted(store: &Path) -> bool {
+    store.join(CHECK_REQUEST).exists()
+}
+
+pub fn mark_checked(store: &Path) -> Result<()> {
+    disk::remove_if_present(&store.join(CHECK_REQUEST))
+}
+
+/// Renames a damaged store, and returns its new path.
+pub fn set_aside(store: &Path, time: jiff::Timestamp) -> Result<PathBuf> {
+    let name = format!("{SET_ASIDE_PREFIX}{}.git", time.as_millisecond());
+    let aside = store.with_file_name(name);
+    fs::rename(store, &aside).at(store)?;
+    Ok(aside)
 }
 
 /// The damaged stores that were set aside earlier.
-pub fn set_aside_stores(store: &Path) -> Vec<std::path::PathBuf> {
-    let beside = store
-        .parent()
-        .into_iter()
-        .flat_map(std::fs::read_dir)
-        .flatten()
-        .flatten();
-    beside
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with("damaged-"))
-        .map(|entry| entry.path())
-        .collect()
-}
-
-pub fn set_aside(store: &Path, time: jiff::Timestamp) -> Result<std::path::PathBuf> {
-    let aside = store.with_file_name(format!("damaged-{}.git", time.as_millisecond()));
-    std::fs::rename(store, &aside).at(store).map(|()| aside)
+pub fn set_aside_stores(store: &Path) -> Result<Vec<PathBuf>> {
+    let folder = store.parent().expect("the store is in the data folder");
+    let mut beside = disk::list_folder(folder)?;
+    beside.retain(|path| disk::file_name(path).starts_with(SET_ASIDE_PREFIX));
+    Ok(beside)
 }

@@ -1,225 +1,104 @@
 //! Reads a memory directory. Nothing that cannot be read is taken for deleted.
 
-use super::holds::{Held, Hold};
+use super::checkpoint::{file_clock, wait};
+use super::held::Held;
+use super::walk::{self, FoundFile};
 use crate::config::Binding;
-use crate::error::{At, Error, Result};
-use crate::memory::path::{is_safe, is_within};
-use crate::memory::tree::{MAX_FILE_BYTES, MAX_FILES};
-use crate::memory::{Blob, Id, MemoryPath, Tree};
+use crate::error::{At, Result};
+use crate::memory::path::is_within;
+use crate::memory::tree::{MAX_FILE_BYTES, changed};
+use crate::memory::{Blob, Tree};
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::Path;
+use std::time::Duration;
 
 /// Below this many files, a thread costs more than it saves.
 const FILES_PER_THREAD: usize = 400;
+const MOST_THREADS: usize = 8;
 /// A file that looks cut short and was written this recently may be half-written.
 const WRITE_TIME: Duration = Duration::from_millis(400);
-const MAX_DEPTH: usize = 30;
+/// How often to look again at a directory that is being written, and how long to wait in between.
+const MOST_LOOKS: usize = 20;
+const FIRST_WAIT: Duration = Duration::from_millis(10);
+const LATER_WAIT: Duration = Duration::from_millis(100);
 
-#[derive(Default)]
-pub struct Listing {
+/// What a memory directory held when it was read.
+#[derive(Clone, Default)]
+pub struct Directory {
     pub files: Tree,
     /// Files and folders that were not read, and so may not be written.
     pub skipped: Vec<Held>,
-    /// A hash of the names, sizes and times, taken before the content was read.
-    pub times: u64,
+    /// A hash of the names, sizes and times, each taken before the content was read.
+    pub(super) times_hash: u64,
+    rules_hash: u64,
 }
 
-/// Each file's path in the tree, and on the disk.
-type Paths = Vec<(String, PathBuf)>;
+/// A file as it was read.
+struct ReadFile {
+    metadata: Metadata,
+    content: Blob,
+}
 
-/// The files of a binding, in order, and what was passed over.
-fn walk(binding: &Binding) -> Result<(Paths, Vec<Held>)> {
-    let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    let relative = |path: &Path| {
-        let inside = path
-            .strip_prefix(&binding.dir)
-            .unwrap_or(path)
-            .to_string_lossy();
-        if cfg!(windows) {
-            inside.replace('\\', "/")
-        } else {
-            inside.into_owned()
-        }
-    };
-    let mut entries = walkdir::WalkDir::new(&binding.dir).min_depth(1).into_iter();
-    while let Some(entry) = entries.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error)
-                if error
-                    .io_error()
-                    .is_some_and(|error| error.kind() == io::ErrorKind::NotFound) =>
-            {
-                continue;
-            }
-            Err(error) => {
-                let path = error.path().map(relative).unwrap_or_default();
-                let cause = error
-                    .into_io_error()
-                    .unwrap_or_else(|| io::Error::other("a loop of links"));
-                if path.is_empty() {
-                    return Err(cause).at(&binding.dir);
+impl Directory {
+    pub fn read(binding: &Binding) -> Result<Directory> {
+        let found = walk::find_files(binding)?;
+        let results = read_in_parallel(&found.files);
+        let rules_hash = rules_hash(binding);
+        let mut times = hasher_from(rules_hash);
+        let mut files = Vec::with_capacity(found.files.len());
+        let mut skipped = found.skipped;
+        for (file, result) in found.files.into_iter().zip(results) {
+            match result {
+                Ok(read) => {
+                    hash_times(&mut times, &file.path, &read.metadata);
+                    files.push((file.path, read.content));
                 }
-                skipped.push(unreadable(&path, &cause));
-                continue;
-            }
-        };
-        let (path, kind) = (relative(entry.path()), entry.file_type());
-        let is_wanted = if kind.is_file() {
-            binding.covers(&path)
-        } else {
-            binding.reaches_into(&path)
-        };
-        let is_portable =
-            is_safe(&path) && entry.file_name().to_str().is_some() && entry.depth() < MAX_DEPTH;
-        if kind.is_dir() && !(is_wanted && is_portable) {
-            entries.skip_current_dir();
-        }
-        if !is_wanted {
-            continue;
-        }
-        if !is_portable {
-            skipped.push(Held::new(
-                Hold::Unreadable,
-                &path,
-                "its name cannot be used on every system",
-                "rename it",
-            ));
-        } else if files.len() == MAX_FILES {
-            return Err(Error::TooManyFiles(entry.path().display().to_string()));
-        } else if kind.is_file() {
-            files.push((path, entry.into_path()));
-        } else if !kind.is_dir() {
-            skipped.push(Held::new(
-                Hold::Link,
-                &path,
-                "a link or a special file, which is never followed",
-                "put a real file there to sync it",
-            ));
-        }
-    }
-    files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    Ok((files, skipped))
-}
-
-fn unreadable(path: &str, cause: &io::Error) -> Held {
-    Held::new(
-        Hold::Unreadable,
-        path,
-        format!("cannot be read: {cause}"),
-        "it counts as unchanged until it can be",
-    )
-}
-
-pub fn read_file(path: &Path) -> io::Result<(Metadata, Id, Vec<u8>)> {
-    let file = File::open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!(
-            "it is over the limit of {} MB",
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok((metadata, Id::of_content(&bytes), bytes))
-}
-
-/// The binding's rules go into both hashes, since they change what there is to do.
-fn hasher(binding: &Binding) -> DefaultHasher {
-    let mut hasher = DefaultHasher::new();
-    (
-        env!("CARGO_PKG_VERSION"),
-        &binding.private,
-        &binding.only,
-        &binding.remote,
-        &binding.branch,
-    )
-        .hash(&mut hasher);
-    hasher
-}
-
-fn hash_times(hasher: &mut DefaultHasher, path: &str, metadata: &Metadata) {
-    (path, metadata.len(), metadata.modified().ok()).hash(hasher);
-}
-
-/// As `Listing::times`, without reading any file.
-pub fn times(binding: &Binding) -> Result<u64> {
-    let mut hasher = hasher(binding);
-    for (path, full) in walk(binding)?.0 {
-        hash_times(&mut hasher, &path, &full.metadata().at(&full)?);
-    }
-    Ok(hasher.finish())
-}
-
-impl Listing {
-    pub fn read(binding: &Binding) -> Result<Listing> {
-        let (paths, mut skipped) = walk(binding)?;
-        let read_all = |paths: &[(String, PathBuf)]| {
-            paths
-                .iter()
-                .map(|(_, full)| read_file(full))
-                .collect::<Vec<_>>()
-        };
-        let contents = if paths.len() <= FILES_PER_THREAD {
-            read_all(&paths)
-        } else {
-            let threads = std::thread::available_parallelism()
-                .map_or(1, usize::from)
-                .min(8);
-            std::thread::scope(|scope| {
-                let workers: Vec<_> = paths
-                    .chunks(paths.len().div_ceil(threads))
-                    .map(|chunk| scope.spawn(move || read_all(chunk)))
-                    .collect();
-                workers
-                    .into_iter()
-                    .flat_map(|worker| {
-                        worker
-                            .join()
-                            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                    })
-                    .collect()
-            })
-        };
-        let (mut files, mut times) = (Vec::new(), hasher(binding));
-        for ((path, _), content) in paths.into_iter().zip(contents) {
-            match content {
-                Ok((metadata, id, bytes)) => {
-                    hash_times(&mut times, &path, &metadata);
-                    files.push((MemoryPath::sanitised(&path), Blob::hashed(id, bytes)));
-                }
+                // It was deleted after the walk found it.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => skipped.push(unreadable(&path, &error)),
+                Err(error) => skipped.push(walk::unreadable(&file.path, &error)),
             }
         }
-        Ok(Listing {
-            files: files.into_iter().collect(),
+        Ok(Directory {
+            files: Tree::from_iter(files),
             skipped,
-            times: times.finish(),
+            times_hash: times.finish(),
+            rules_hash,
         })
     }
 
-    /// Reads again while a file that `known` has looks half-written, or is missing as in mid-rename.
-    pub fn steady(mut self, binding: &Binding, known: &Tree) -> Result<Listing> {
-        for attempt in 0..20 {
-            let is_in_flux = |path: &MemoryPath| match (known.get(path), self.files.get(path)) {
-                (Some(old), Some(new)) => may_be_half_written(&binding.dir.join(path), old, new),
-                (old, _) => old.is_some() && attempt == 0 && !self.is_skipped(path),
-            };
-            if !crate::memory::tree::changed(known, &self.files)
-                .into_iter()
-                .any(is_in_flux)
-            {
+    /// Reads again while a file that `known` has looks half-written. A file that is missing gets
+    /// one second look, since an editor may be in the middle of replacing it.
+    pub(super) fn when_steady(mut self, binding: &Binding, known: &Tree) -> Result<Directory> {
+        for look in 0..MOST_LOOKS {
+            let is_first = look == 0;
+            let may_be_replacing = is_first && self.lacks_a_file_of(known);
+            if !may_be_replacing && !self.has_half_written_file(&binding.dir, known) {
                 break;
             }
-            super::pause(Duration::from_millis(if attempt == 0 { 10 } else { 100 }));
-            self = Listing::read(binding)?;
+            tracing::debug!("a file is missing or may be half-written; reading again");
+            wait(if is_first { FIRST_WAIT } else { LATER_WAIT });
+            self = Directory::read(binding)?;
         }
         Ok(self)
+    }
+
+    fn lacks_a_file_of(&self, known: &Tree) -> bool {
+        changed(known, &self.files)
+            .into_iter()
+            .any(|path| !self.files.contains_key(path) && !self.is_skipped(path))
+    }
+
+    fn has_half_written_file(&self, dir: &Path, known: &Tree) -> bool {
+        for path in changed(known, &self.files) {
+            if let (Some(old), Some(new)) = (known.get(path), self.files.get(path))
+                && may_be_half_written(&dir.join(path.as_str()), old, new)
+            {
+                return true;
+            }
+        }
+        false
     }
 
     pub fn is_skipped(&self, path: &str) -> bool {
@@ -228,28 +107,122 @@ impl Listing {
             .any(|skipped| is_within(path, &skipped.path))
     }
 
-    pub fn content_hash(&self, binding: &Binding) -> u64 {
-        let mut hasher = hasher(binding);
-        self.files
-            .iter()
-            .for_each(|(path, blob)| (path, blob.id()).hash(&mut hasher));
-        self.skipped
-            .iter()
-            .for_each(|skipped| skipped.path.hash(&mut hasher));
+    pub(super) fn content_hash(&self) -> u64 {
+        let mut hasher = hasher_from(self.rules_hash);
+        for (path, content) in &self.files {
+            (path, content.id()).hash(&mut hasher);
+        }
+        for skipped in &self.skipped {
+            skipped.path.hash(&mut hasher);
+        }
         hasher.finish()
     }
 }
 
-/// A writer that truncates first leaves a prefix, of the old text or of a new one that ends in mid-line.
-pub fn may_be_half_written(file: &Path, old: &Blob, new: &Blob) -> bool {
-    let (before, now) = (old.bytes(), new.bytes());
-    let is_cut = now.len() < before.len()
-        && (before.starts_with(now) || (before.ends_with(b"\n") && !now.ends_with(b"\n")));
-    let age = |written: SystemTime| written.elapsed().unwrap_or_else(|ahead| ahead.duration());
-    is_cut
-        && !cfg!(test)
-        && file
-            .metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|written| age(written) < WRITE_TIME)
+/// Reads one file, if it is within the limit on size.
+pub fn read_file(path: &Path) -> io::Result<Blob> {
+    read_with_metadata(path).map(|read| read.content)
+}
+
+fn read_with_metadata(path: &Path) -> io::Result<ReadFile> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.len() > MAX_FILE_BYTES {
+        let megabytes = MAX_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!(
+            "it is over the limit of {megabytes} MB"
+        )));
+    }
+    // The spare byte lets the read find the end of the file without growing the buffer.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    let content = Blob::new(bytes);
+    Ok(ReadFile { metadata, content })
+}
+
+fn read_each(files: &[FoundFile]) -> Vec<io::Result<ReadFile>> {
+    files
+        .iter()
+        .map(|file| read_with_metadata(&file.on_disk))
+        .collect()
+}
+
+/// The results are in the order of `files`.
+fn read_in_parallel(files: &[FoundFile]) -> Vec<io::Result<ReadFile>> {
+    if files.len() <= FILES_PER_THREAD {
+        return read_each(files);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = files.len().div_ceil(cores.min(MOST_THREADS));
+    std::thread::scope(|scope| {
+        let mut workers = Vec::new();
+        for part in files.chunks(share) {
+            workers.push(scope.spawn(move || read_each(part)));
+        }
+        let mut results = Vec::with_capacity(files.len());
+        for worker in workers {
+            results.extend(worker.join().expect("reading a file does not panic"));
+        }
+        results
+    })
+}
+
+/// What [`Directory::read`] would give as its `times_hash`. It reads no file.
+pub fn times_hash(binding: &Binding) -> Result<u64> {
+    let mut hasher = hasher_from(rules_hash(binding));
+    for file in walk::find_files(binding)?.files {
+        let metadata = file.on_disk.metadata().at(&file.on_disk)?;
+        hash_times(&mut hasher, &file.path, &metadata);
+    }
+    Ok(hasher.finish())
+}
+
+/// It goes into both hashes of a directory, since other rules mean other work for the same files.
+fn rules_hash(binding: &Binding) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
+    binding.private.hash(&mut hasher);
+    binding.only.hash(&mut hasher);
+    binding.remote.hash(&mut hasher);
+    binding.branch.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn hasher_from(rules_hash: u64) -> DefaultHasher {
+    let mut hasher = DefaultHasher::new();
+    rules_hash.hash(&mut hasher);
+    hasher
+}
+
+fn hash_times(hasher: &mut DefaultHasher, path: &str, metadata: &Metadata) {
+    path.hash(hasher);
+    metadata.len().hash(hasher);
+    metadata.modified().ok().hash(hasher);
+}
+
+/// A writer that truncates first leaves the start of the old text, or of a new text that then ends
+/// in the middle of a line.
+pub(super) fn may_be_half_written(file: &Path, old: &Blob, new: &Blob) -> bool {
+    let before = old.bytes();
+    let now = new.bytes();
+    if now.len() >= before.len() {
+        return false;
+    }
+    let ends_in_mid_line = before.ends_with(b"\n") && !now.ends_with(b"\n");
+    if !before.starts_with(now) && !ends_in_mid_line {
+        return false;
+    }
+    was_just_written(file)
+}
+
+fn was_just_written(file: &Path) -> bool {
+    let Ok(written) = file.metadata().and_then(|metadata| metadata.modified()) else {
+        return false;
+    };
+    let distance = match file_clock().duration_since(written) {
+        Ok(age) => age,
+        // The clock of a network drive can be ahead of ours.
+        Err(ahead) => ahead.duration(),
+    };
+    distance < WRITE_TIME
 }

@@ -8,26 +8,24 @@ use crate::merge::changes::{Action, Change};
 use crate::store::Signers;
 use std::collections::BTreeMap;
 
+/// Names the machine that made a commit.
 pub const MACHINE_TRAILER: &str = "Machine";
+/// Names a file that had changed on both sides.
 pub const MERGED_TRAILER: &str = "Merged";
-const MOST_LISTED: usize = 200;
 /// A longer name is cut short in a subject.
 pub const LONGEST_NAME: usize = 40;
+const MOST_LISTED: usize = 200;
 
 pub fn signers(settings: &Settings, machine: &Machine) -> Signers {
-    let person = |role| settings.person(role, &machine.name);
     Signers {
-        author: person("author"),
-        committer: person("committer"),
+        author: settings.person("author", &machine.name),
+        committer: settings.person("committer", &machine.name),
         time: machine.time,
     }
 }
 
-pub fn local(subject: &str, machine: &Machine) -> String {
-    format!("{subject}\n\n{MACHINE_TRAILER}: {}\n", inert(&machine.name))
-}
-
-/// A name as inert text: forges act on `[skip ci]`, on `#1` after a keyword, and on `@name`.
+/// A name as text that does nothing: forges act on `[skip ci]`, on `#1` after a keyword, and on
+/// `@name`.
 pub fn inert(text: &str) -> String {
     secrets::mask(text)
         .replace('[', "(")
@@ -38,87 +36,70 @@ pub fn inert(text: &str) -> String {
 
 /// Such as `Add a.md, change MEMORY.md`, or `Add 12 files, archive 3 files`.
 pub fn subject(changes: &[Change]) -> String {
+    if changes.is_empty() {
+        return "Update the policy".to_owned();
+    }
     let mut by_action: BTreeMap<Action, Vec<&str>> = BTreeMap::new();
-    changes.iter().for_each(|change| {
-        by_action
-            .entry(change.action)
-            .or_default()
-            .push(&change.path)
-    });
-    let part = |(action, paths): (&Action, &Vec<&str>)| {
-        let what = if let [path] = paths[..] {
-            shorten(&inert(path), LONGEST_NAME)
-        } else {
-            format!("{} files", paths.len())
+    for change in changes {
+        let paths = by_action.entry(change.action).or_default();
+        paths.push(&change.path);
+    }
+    let mut parts = Vec::new();
+    for (action, paths) in by_action {
+        let what = match paths[..] {
+            [path] => shorten(&inert(path), LONGEST_NAME),
+            _ => format!("{} files", paths.len()),
         };
-        format!("{} {what}", action.verb())
-    };
-    let text = by_action.iter().map(part).collect::<Vec<_>>().join(", ");
-    text.get(..1)
-        .map_or("Update the policy".to_owned(), |first| {
-            first.to_uppercase() + &text[1..]
-        })
+        parts.push(format!("{} {what}", action.verb()));
+    }
+    let mut subject = parts.join(", ");
+    subject[..1].make_ascii_uppercase();
+    subject
 }
 
+/// A line for each change, up to a limit.
 pub fn listing(changes: &[Change]) -> String {
-    let line = |change: &Change| {
-        format!(
-            "- {}\n",
-            inert(&format!(
-                "{} {}{}",
-                change.action,
-                change.path,
-                change.detail()
-            ))
-        )
-    };
-    let more = changes
-        .len()
-        .checked_sub(MOST_LISTED)
-        .filter(|more| *more > 0)
-        .map(|more| format!("- and {more} more\n"));
-    changes
-        .iter()
-        .take(MOST_LISTED)
-        .map(line)
-        .chain(more)
-        .collect()
+    let mut lines = String::new();
+    for change in changes.iter().take(MOST_LISTED) {
+        let line = format!("{} {}{}", change.action, change.path, change.detail());
+        lines += &format!("- {}\n", inert(&line));
+    }
+    if changes.len() > MOST_LISTED {
+        lines += &format!("- and {} more\n", changes.len() - MOST_LISTED);
+    }
+    lines
+}
+
+/// The message of a commit of the local history.
+pub(super) fn local(subject: &str, machine: &Machine) -> String {
+    format!("{subject}\n\n{}", machine_trailer(machine))
 }
 
 /// The message of a commit for a personal branch.
-pub fn titled(subject: &str, binding: &Binding, machine: &Machine) -> String {
-    // That branch lies beside the code, where a push would start a build.
-    let is_beside_code = binding.branch.starts_with("mem/user/") || binding.remote_name.is_some();
-    local(
-        &format!(
-            "{subject}{}",
-            if is_beside_code { " [skip ci]" } else { "" }
-        ),
-        machine,
-    )
-}
-
-pub fn published(
+pub(super) fn published(
+    subject: &str,
     changes: &[Change],
-    merged: &[String],
-    is_first: bool,
+    merged_paths: &[String],
     binding: &Binding,
     machine: &Machine,
 ) -> String {
-    let subject = if is_first && changes.is_empty() {
-        "Start the memory".to_owned()
-    } else {
-        subject(changes)
-    };
-    let list = if changes.is_empty() {
-        String::new()
-    } else {
-        listing(changes) + "\n"
-    };
-    let merged: String = merged
-        .iter()
-        .take(MOST_LISTED)
-        .map(|path| format!("{MERGED_TRAILER}: {}\n", inert(path)))
-        .collect();
-    titled(&subject, binding, machine).replacen("\n\n", &format!("\n\n{list}"), 1) + &merged
+    let mut message = subject.to_owned();
+    // Such a branch lies beside the code, where a push would start a build.
+    if binding.branch.starts_with("mem/user/") || binding.remote_name.is_some() {
+        message += " [skip ci]";
+    }
+    message += "\n\n";
+    if !changes.is_empty() {
+        message += &listing(changes);
+        message += "\n";
+    }
+    message += &machine_trailer(machine);
+    for path in merged_paths.iter().take(MOST_LISTED) {
+        message += &format!("{MERGED_TRAILER}: {}\n", inert(path));
+    }
+    message
+}
+
+fn machine_trailer(machine: &Machine) -> String {
+    format!("{MACHINE_TRAILER}: {}\n", inert(&machine.name))
 }

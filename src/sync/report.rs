@@ -1,14 +1,15 @@
 //! What a sync did, or would do.
 
-use super::holds::{Held, Hold};
-use super::plan::Plan;
+use super::directory::Directory;
+use super::held::Held;
+use super::planner::Plan;
 use crate::caps::Moved;
-use crate::check::Finding;
-use crate::config::Binding;
-use crate::error::{Error, Exit};
-use crate::memory::document::same_in_essence;
+use crate::check::{self, Finding};
+use crate::config::{Binding, BindingKind};
+use crate::error::{Error, Exit, Result};
+use crate::git::url;
 use crate::memory::tree::changed;
-use crate::memory::{Document, Id, MemoryPath};
+use crate::memory::{Block, BlockKind, Document, Id, Tree};
 use crate::merge::changes::{self, Change};
 use crate::merge::moves::is_moved_text;
 use crate::merge::{disagreement, origins};
@@ -16,6 +17,7 @@ use serde::{Serialize, Serializer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+/// The account of one memory's sync. It is also the JSON of `git mem sync`.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub project: String,
@@ -43,6 +45,7 @@ pub struct Report {
     pub adopted: Vec<String>,
     /// The commit that was published.
     pub commit: Option<Id>,
+    /// Where the old store is now, if it had to be rebuilt.
     pub damaged_store: Option<PathBuf>,
     #[serde(serialize_with = "as_text")]
     pub error: Option<Error>,
@@ -52,76 +55,20 @@ fn as_text<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok,
     error.as_ref().map(Error::to_string).serialize(serializer)
 }
 
-impl Plan {
-    pub fn outgoing(&self) -> Vec<Change> {
-        let mut changes = changes::between(
-            &self.remote,
-            if self.is_team {
-                &self.merged
-            } else {
-                &self.publish
-            },
-        );
-        changes.retain(|change| {
-            !self.is_team
-                || !same_in_essence(
-                    self.remote.files.get(change.path.as_str()),
-                    self.merged.files.get(change.path.as_str()),
-                )
-        });
-        changes
-    }
+/// Where a report lists what the branch lacked.
+#[derive(Clone, Copy)]
+pub(super) enum Outgoing {
+    Sent,
+    Unsent,
+}
 
-    pub fn merged_paths(&self) -> Vec<String> {
-        let differs_from_both = |path: &&MemoryPath| {
-            let [own, theirs, merged] =
-                [&self.before, &self.remote, &self.merged].map(|memory| memory.files.get(*path));
-            own.is_some()
-                && theirs.is_some()
-                && merged != theirs
-                && !self.held.iter().any(|held| held.path == **path)
-        };
-        changed(&self.before.files, &self.merged.files)
-            .into_iter()
-            .filter(differs_from_both)
-            .map(|path| path.to_string())
-            .collect()
-    }
-
-    /// The index lines that either side removed by hand, other than those of files that went too.
-    fn removed_lines(&self) -> usize {
-        let [old, new] =
-            [&self.base, &self.merged].map(|memory| memory.files.get(&self.policy.index));
-
-        let has_moves = || {
-            changed(&self.base.files, &self.merged.files)
-                .iter()
-                .filter_map(|path| self.merged.files.get(*path))
-                .any(is_moved_text)
-        };
-        if old.is_none()
-            || old == new
-            || self.held.iter().any(|held| held.path == self.policy.index)
-            || has_moves()
-        {
-            return 0;
+impl Outgoing {
+    pub fn if_sent(was_sent: bool) -> Outgoing {
+        if was_sent {
+            Outgoing::Sent
+        } else {
+            Outgoing::Unsent
         }
-        let (old, new) = (Document::view(old), Document::view(new));
-        let kept: BTreeSet<usize> = origins(&old, &new).into_iter().flatten().collect();
-        let is_content = |block: &crate::memory::Block| {
-            block.level().is_none() && block.kind != crate::memory::BlockKind::Comment
-        };
-        let gone = old
-            .blocks
-            .iter()
-            .enumerate()
-            .filter(|(position, block)| !kept.contains(position) && is_content(block));
-        gone.filter(|(_, block)| {
-            block
-                .path()
-                .is_none_or(|path| self.merged.files.contains_key(path))
-        })
-        .count()
     }
 }
 
@@ -130,9 +77,9 @@ impl Report {
         Report {
             project: binding.label(),
             dir: binding.dir.clone(),
-            remote: binding.remote.as_deref().map(crate::git::url::redact),
+            remote: binding.remote.as_deref().map(url::redact),
             branch: binding.branch.clone(),
-            team: binding.kind == crate::config::BindingKind::Team,
+            team: binding.kind == BindingKind::Team,
             ..Report::default()
         }
     }
@@ -144,45 +91,105 @@ impl Report {
         }
     }
 
-    pub(super) fn describe(&mut self, plan: &Plan, was_sent: bool) {
-        self.merged = plan.merged_paths();
-        let moved: BTreeSet<&String> = plan.moved.iter().map(|moved| &moved.path).collect();
-        self.received = changes::between(&plan.before, &plan.merged);
-        self.received
-            .retain(|change| self.merged.binary_search(&change.path).is_err());
-        let mut outgoing = plan.outgoing();
-        if was_sent {
-            outgoing.retain(|change| {
-                self.merged.binary_search(&change.path).is_err() && !moved.contains(&change.path)
-            });
-            self.sent = outgoing;
-        } else {
-            self.unsent = outgoing;
+    /// For a caller that cannot go on after a sync that failed.
+    pub fn into_result(mut self) -> Result<Report> {
+        match self.error.take() {
+            Some(error) => Err(error),
+            None => Ok(self),
         }
-        self.removed_lines = plan.removed_lines();
-        self.moved = plan.moved.clone();
-        self.held = plan.held.clone();
-        self.warnings = plan.warnings.clone();
-        if [&plan.before, &plan.remote]
-            .iter()
-            .any(|side| !side.files.keys().eq(plan.merged.files.keys()))
-        {
-            self.warnings
-                .extend(crate::check::check_names(&plan.merged.files));
-        }
-        self.disagreements = disagreement::in_tree(&plan.local.files).len();
     }
 
     pub fn exit(&self) -> Exit {
-        let held = self
-            .held
-            .iter()
-            .any(|held| held.kind != Hold::Link)
-            .then_some(Exit::Attention);
-        self.error
-            .as_ref()
-            .map(Error::exit)
-            .or(held)
-            .unwrap_or(Exit::Done)
+        if let Some(error) = &self.error {
+            return error.exit();
+        }
+        if self.held.iter().any(|held| held.hold.needs_attention()) {
+            return Exit::Attention;
+        }
+        Exit::Done
     }
+
+    /// Fills in what a plan does to `directory` and to the branch.
+    pub(super) fn describe(&mut self, plan: &Plan, directory: &Directory, outgoing: Outgoing) {
+        self.merged = plan.merged_paths();
+        let merged: BTreeSet<&str> = self.merged.iter().map(String::as_str).collect();
+        self.received = changes::between(&plan.sides.local, &plan.merged);
+        self.received.retain(|change| {
+            !merged.contains(change.path.as_str()) && !directory.is_skipped(&change.path)
+        });
+        match outgoing {
+            Outgoing::Unsent => self.unsent = plan.outgoing(),
+            Outgoing::Sent => {
+                // These have lines of their own in the report.
+                let mut listed = merged;
+                listed.extend(plan.moved.iter().map(|moved| moved.path.as_str()));
+                self.sent = plan.outgoing();
+                self.sent
+                    .retain(|change| !listed.contains(change.path.as_str()));
+            }
+        }
+        self.removed_lines = removed_lines(plan);
+        self.moved = plan.moved.clone();
+        self.held = [plan.held.as_slice(), &directory.skipped].concat();
+        self.warnings = plan.warnings.clone();
+        if changes_names(plan) {
+            self.warnings.extend(check::check_names(&plan.merged.files));
+        }
+        self.disagreements = disagreement::in_tree(&plan.keep.files).len();
+    }
+
+    pub(super) fn log(&self) {
+        tracing::info!(
+            received = self.received.len(),
+            sent = self.sent.len(),
+            merged = self.merged.len(),
+            unsent = self.unsent.len(),
+            held = self.held.len(),
+            "report"
+        );
+        if let Some(error) = &self.error {
+            tracing::warn!(%error, "the sync failed");
+        }
+    }
+}
+
+/// Whether either side gains or loses a file. Only then are the names checked again.
+fn changes_names(plan: &Plan) -> bool {
+    !has_same_names(&plan.sides.local.files, &plan.merged.files)
+        || !has_same_names(&plan.sides.remote.files, &plan.merged.files)
+}
+
+fn has_same_names(a: &Tree, b: &Tree) -> bool {
+    a.keys().eq(b.keys())
+}
+
+/// How many index lines either side removed by hand, other than those of files that went too.
+fn removed_lines(plan: &Plan) -> usize {
+    let base = &plan.sides.base.files;
+    let merged = &plan.merged.files;
+    let index = &plan.merged.policy().index;
+    if !base.contains_key(index) || base.get(index) == merged.get(index) || plan.holds(index) {
+        return 0;
+    }
+    // Lines that a sync elsewhere moved to a file of their own cannot be told from removed ones.
+    for path in changed(base, merged) {
+        if merged.get(path).is_some_and(is_moved_text) {
+            return 0;
+        }
+    }
+    let old = Document::view(base.get(index));
+    let new = Document::view(merged.get(index));
+    let kept: BTreeSet<usize> = origins(&old, &new).into_iter().flatten().collect();
+    let mut count = 0;
+    for (position, block) in old.blocks.iter().enumerate() {
+        let went_with_file = block.path().is_some_and(|path| !merged.contains_key(path));
+        if !kept.contains(&position) && is_content(block) && !went_with_file {
+            count += 1;
+        }
+    }
+    count
+}
+
+fn is_content(block: &Block) -> bool {
+    block.level().is_none() && block.kind != BlockKind::Comment
 }

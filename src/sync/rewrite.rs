@@ -1,15 +1,21 @@
 //! Rewriting history, which only a purge does.
 
-use super::exchange::Round;
-use super::state::{State, folder, ref_name};
-use super::{Session, discard_staged, message};
+use super::editor::Editor;
+use super::locked::enter_store;
+use super::message;
+use super::replica::Replica;
+use super::staging::discard_staged;
+use super::state::{self, SyncState, ref_name};
 use crate::config::Machine;
-use crate::disk::Lock;
+use crate::disk::{self, Lock};
 use crate::error::Result;
 use crate::git::settings::Person;
-use crate::git::{Push, Pushed, Transport};
+use crate::log;
 use crate::memory::{Id, Memory};
-use crate::store::{Signers, Store, upkeep};
+use crate::store::{Commit, Signers, Store, upkeep};
+
+/// Refs that protect what only a state file names, while unreachable objects are dropped.
+const KEPT_REFS: &str = "refs/kept/";
 
 /// What to take out of each commit.
 pub trait Scrub {
@@ -19,140 +25,148 @@ pub trait Scrub {
     fn mark(&self, memory: &mut Memory);
 }
 
-impl Session<'_> {
-    /// The first parents of `tip`, scrubbed. Commits from before there was anything to scrub keep their names.
-    fn scrubbed(
-        &self,
-        tip: Option<Id>,
-        scrub: &dyn Scrub,
-        is_published: bool,
-    ) -> Result<Option<Id>> {
-        let (store, mut new_tip) = (self.store()?, None);
-        for commit in store
-            .line_from(tip)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .rev()
-        {
-            let old = self.memory_at(Some(commit.id))?;
-            let (mut new, message) = (old.clone(), scrub.message(&commit.message));
-            scrub.memory(&mut new);
-            new_tip = Some(
-                if new == old && message == commit.message && commit.parents == new_tip.as_slice() {
-                    commit.id
-                } else {
-                    let tree = store.write_tree(&new.whole(), Some(commit.id))?;
-                    let signers = Signers {
-                        author: Person {
-                            name: commit.author,
-                            email: commit.email,
-                        },
-                        time: commit.time,
-                        ..self.signers()
-                    };
-                    match is_published {
-                        true => {
-                            self.publishable_commit(tree, new_tip.as_slice(), &message, &signers)?
-                        }
-                        false => store.commit(tree, new_tip.as_slice(), &message, &signers)?,
-                    }
-                },
-            );
-        }
-        Ok(new_tip)
+/// Which of a memory's two histories is rewritten.
+#[derive(Clone, Copy)]
+enum History {
+    Branch,
+    Local,
+}
+
+/// Replaces the branch, on the remote too. Returns whether it held anything to scrub.
+pub fn rewrite_branch(editor: &mut Editor, scrub: &dyn Scrub) -> Result<bool> {
+    let old_tip = editor.state.tip;
+    let Some(scrubbed) = scrub_history(editor, old_tip, scrub, History::Branch)? else {
+        return Ok(false);
+    };
+    if Some(scrubbed) == old_tip {
+        return Ok(false);
+    }
+    let new_tip = commit_mark(editor, scrubbed, scrub)?;
+    editor.edit("Purge", |memory, _| {
+        scrub.mark(memory);
+        Ok(())
+    })?;
+    if let Some(remote) = editor.remote() {
+        editor.push_once(&remote, new_tip, old_tip)?;
+        editor.store.set_ref(&editor.fetched_ref(), new_tip)?;
+    }
+    editor.replica.state.move_tip(Some(new_tip));
+    Ok(true)
+}
+
+fn commit_mark(replica: &Replica, parent: Id, scrub: &dyn Scrub) -> Result<Id> {
+    let mut memory = replica.memory_at(Some(parent))?;
+    scrub.mark(&mut memory);
+    let tree = replica.store.write_tree(&memory.whole(), Some(parent))?;
+    let subject = "Purge an entry";
+    let text = message::published(subject, &[], &[], &replica.binding, replica.machine);
+    replica.publishable_commit(tree, &[parent], &text, &replica.signers())
+}
+
+/// Replaces the local history, and drops all else that may hold an old version.
+pub fn rewrite_local(editor: &mut Editor, scrub: &dyn Scrub) -> Result<()> {
+    // What the directory holds now must be in the history before that is scrubbed.
+    editor.recorded()?;
+    let head = scrub_history(editor, editor.state.local, scrub, History::Local)?;
+    editor.recorded()?.commit = head;
+    let state = &mut editor.replica.state;
+    state.local = head;
+    state.last_change = None;
+    state.swaps.clear();
+    let aside_refs = ref_name(&editor.binding.key, "aside/");
+    editor.store.delete_refs(&aside_refs)?;
+    discard_staged(editor.machine, &editor.binding)
+}
+
+/// Scrubs `tip` and its first parents, and returns the new tip. The commits from before there was
+/// anything to scrub keep their names.
+fn scrub_history(
+    replica: &Replica,
+    tip: Option<Id>,
+    scrub: &dyn Scrub,
+    history: History,
+) -> Result<Option<Id>> {
+    let store = &replica.store;
+    // All trees are written first, so that signing the commits flushes them as one pack.
+    let mut commits = Vec::new();
+    for commit in store.first_parents(tip) {
+        let commit = commit?;
+        let mut memory = replica.memory_at(Some(commit.id))?;
+        scrub.memory(&mut memory);
+        let tree = store.write_tree(&memory.whole(), Some(commit.id))?;
+        commits.push((commit, tree));
     }
 
-    /// Replaces the branch, on the remote too. Returns whether it held anything to scrub.
-    pub fn rewrite_branch(&mut self, scrub: &dyn Scrub) -> Result<bool> {
-        self.snapshot()?;
-        let Some(commit) = self
-            .scrubbed(self.state.tip, scrub, true)?
-            .filter(|new| Some(*new) != self.state.tip)
-        else {
-            return Ok(false);
-        };
-        let mut memory = self.memory_at(Some(commit))?;
-        scrub.mark(&mut memory);
-        let tree = self.store()?.write_tree(&memory.whole(), Some(commit))?;
-        let text = message::titled("Purge an entry", &self.binding, self.machine);
-        let commit = self.publishable_commit(tree, &[commit], &text, &self.signers())?;
-        self.edit("Purge", |memory, _| {
-            scrub.mark(memory);
-            Ok(())
-        })?;
-        if let Some(remote) = self.git_remote() {
-            let push = Push {
-                commit,
-                branch: self.binding.branch.clone(),
-                lease: self.state.tip,
-            };
-            remote
-                .push(&[push])?
-                .into_iter()
-                .try_for_each(Pushed::into_result)?;
-            self.store()?.set_ref(&self.fetched_ref(), commit)?;
+    let mut new_tip = None;
+    for (commit, tree) in commits.into_iter().rev() {
+        let parents = new_tip.as_slice();
+        let message = scrub.message(&commit.message);
+        let is_unchanged = tree == store.tree_of(commit.id)?
+            && message == commit.message
+            && commit.parents == parents;
+        if is_unchanged {
+            new_tip = Some(commit.id);
+            continue;
         }
-        (self.state.tip, self.round) = (Some(commit), Round::at(Some(commit)));
-        self.state.unconfirmed.clear();
-        Ok(true)
+        let signers = signers_as_in(replica, commit);
+        new_tip = Some(match history {
+            History::Branch => replica.publishable_commit(tree, parents, &message, &signers)?,
+            History::Local => store.commit(tree, parents, &message, &signers)?,
+        });
     }
+    Ok(new_tip)
+}
 
-    /// Replaces the local history, and drops all else that may hold an old version.
-    pub fn rewrite_local(&mut self, scrub: &dyn Scrub) -> Result<()> {
-        self.snapshot()?;
-        self.state.local = self.scrubbed(self.state.local, scrub, false)?;
-        (self.state.last_change, self.state.settled, self.before) = (None, None, self.state.local);
-        self.state.swaps.clear();
-        self.store()?
-            .delete_refs(&ref_name(&self.binding.key, "aside/"))?;
-        discard_staged(self.machine, &self.binding)
+/// A rewritten commit keeps its author and its time.
+fn signers_as_in(replica: &Replica, commit: Commit) -> Signers {
+    let author = Person {
+        name: commit.author,
+        email: commit.email,
+    };
+    Signers {
+        author,
+        time: commit.time,
+        ..replica.signers()
     }
 }
 
-/// Takes a binding's refs and state out of the store. `drop_unreachable` then drops its objects.
+/// Takes a memory's refs and state out of the store. [`drop_unreachable`] then drops its objects.
 pub fn forget(machine: &Machine, key: &str) -> Result<()> {
-    let (_store_lock, _lock) = (
-        super::enter_store(machine)?,
-        Lock::exclusive(&machine.lock_path(key))?,
-    );
-    let files = std::fs::read_dir(folder(&machine.store_path()))
-        .into_iter()
-        .flatten()
-        .flatten();
-    files
-        .filter(|file| {
-            file.file_name()
-                .to_string_lossy()
-                .starts_with(&format!("{key}."))
-        })
-        .for_each(|file| drop(std::fs::remove_file(file.path())));
-    Store::open(&machine.store_path())?.delete_refs(&ref_name(key, ""))
+    let _store_lock = enter_store(machine)?;
+    let _lock = Lock::exclusive(&machine.lock_path(key))?;
+    let store = machine.store_path();
+    for file in disk::list_folder(&state::folder(&store))? {
+        if disk::file_name(&file).starts_with(&format!("{key}.")) {
+            disk::remove_if_present(&file)?;
+        }
+    }
+    Store::open(&store)?.delete_refs(&ref_name(key, ""))
 }
 
-/// Drops every object that no binding needs. It waits for all syncs to end.
+/// Drops every object that no memory needs. It waits for all syncs to end.
 pub fn drop_unreachable(machine: &Machine) -> Result<()> {
-    const KEPT: &str = "refs/kept/";
-    let (lock, path) = (
-        Lock::exclusive(&machine.lock_path("store"))?,
-        machine.store_path(),
-    );
+    let lock = Lock::exclusive(&machine.lock_path("store"))?;
+    let path = machine.store_path();
     let store = Store::open(&path)?;
-    store.delete_refs(KEPT)?;
-    for key in State::keys(&path) {
-        // A fetch also brings branches whose names only start alike.
-        let fetched = ref_name(&key, "fetched");
-        for (name, _) in store
-            .refs_under(&fetched)?
-            .into_iter()
-            .filter(|(name, _)| *name != fetched)
-        {
-            store.delete_refs(&name)?;
-        }
-        for object in State::load(machine, &key)?.objects() {
-            let _ = store.set_ref(&format!("{KEPT}{object}"), object); // One that was never stored needs no keeping.
+    store.delete_refs(KEPT_REFS)?;
+    for key in state::keys_in(&path)? {
+        delete_stray_fetches(&store, &key)?;
+        for object in SyncState::load(machine, &key)?.objects() {
+            store.keep_if_present(&format!("{KEPT_REFS}{object}"), object)?;
         }
     }
     upkeep::drop_unreachable(&path, &lock)?;
-    store.delete_refs(KEPT)?;
-    crate::log::clear(machine)
+    store.delete_refs(KEPT_REFS)?;
+    log::clear(machine)
+}
+
+/// A fetch also brings the branches whose names only start like ours.
+fn delete_stray_fetches(store: &Store, key: &str) -> Result<()> {
+    let fetched = ref_name(key, "fetched");
+    for (name, _) in store.refs_under(&fetched)? {
+        if name != fetched {
+            store.delete_refs(&name)?;
+        }
+    }
+    Ok(())
 }

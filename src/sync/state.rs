@@ -1,20 +1,21 @@
-//! What a binding remembers between syncs. It is one file, replaced in one step, and it is the journal too.
+//! What a memory remembers between syncs. It is one file, replaced in one step, and it is the
+//! journal too.
 
-use super::holds::Held;
 use crate::config::Machine;
 use crate::disk::{self, Lock};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::memory::policy::{FORMAT, PolicyError, TeamSource};
-use crate::memory::{Id, Tree};
-use crate::store::Store;
+use crate::memory::{Id, MemoryPath};
+use crate::state_file;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+/// Where one memory stands against its branch and its directory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct State {
-    pub format: u32,
+pub struct SyncState {
+    format: Format,
     /// A hash of the remote and the branch that `tip` came from. Empty with no remote.
     pub source: String,
     /// The last commit of the branch that `local` descends from: the base of the next merge.
@@ -26,129 +27,165 @@ pub struct State {
     /// What the directory really held, while that is not `local`. Edits are read against this,
     /// so a file that was never written back does not look like a deletion.
     pub seen: Option<Id>,
+    /// The write-backs that are under way, or whose old file is still watched.
     pub swaps: Vec<Swap>,
+    /// The number of the last slot that was used. None is used twice.
     pub next_slot: u64,
     /// They stay held until the user decides, however few of them remain.
-    pub held_deletions: BTreeSet<String>,
-    pub removed_by_rewrite: BTreeSet<String>,
-    /// The local commits before and after the last change that git-mem made to the directory.
-    pub last_change: Option<[Id; 2]>,
+    pub held_deletions: BTreeSet<MemoryPath>,
+    /// Files that someone took out of the branch's history. They are not sent again unasked.
+    pub removed_by_rewrite: BTreeSet<MemoryPath>,
+    /// What `undo` takes back.
+    pub last_change: Option<LastChange>,
+    /// The user is asked only before the first eviction.
     pub has_evicted: bool,
-    /// The policy's team, copied here so that an idle sync need not open the store.
+    /// The policy's team, copied here so that a hook need not open the store.
     pub team: Option<TeamSource>,
-    pub settled: Option<Settled>,
+}
+
+/// The version of the state file.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Format(u32);
+
+impl Default for Format {
+    fn default() -> Format {
+        Format(FORMAT)
+    }
+}
+
+/// The local commits around the last change that git-mem made to the directory.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[Id; 2]", into = "[Id; 2]")]
+pub struct LastChange {
+    pub before: Id,
+    pub after: Id,
+}
+
+impl From<[Id; 2]> for LastChange {
+    fn from([before, after]: [Id; 2]) -> LastChange {
+        LastChange { before, after }
+    }
+}
+
+impl From<LastChange> for [Id; 2] {
+    fn from(change: LastChange) -> [Id; 2] {
+        [change.before, change.after]
+    }
 }
 
 /// The exchange of one memory file with a slot in the staging folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Swap {
-    pub path: String,
+    pub path: MemoryPath,
     pub slot: PathBuf,
-    /// What should come out. Anything else was written meanwhile.
+    /// What should come out of the directory. Anything else was written meanwhile.
+    /// `None` for a new file.
     pub expected: Option<Id>,
+    /// What goes in. `None` for a deletion.
     pub put: Option<Id>,
-    /// The directory that such a writer saw.
+    /// The tree of the directory that such a writer saw.
     pub before: Id,
+    /// When it was journaled, in seconds since 1970.
     pub time: i64,
+    /// It is known to have happened.
     pub done: bool,
 }
 
-/// A directory for which there is nothing to do until it, or the branch, changes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settled {
-    pub content: u64,
-    pub times: u64,
-    pub held: Vec<Held>,
-    pub disagreements: usize,
-}
-
+/// The folder of the state files. It is in the store, so that both are set aside together.
 pub fn folder(store: &Path) -> PathBuf {
     store.join("state")
 }
 
-/// The refs of one binding. None is ever pushed.
+/// The file in which the memory with this key keeps something beside its state.
+pub fn side_file(machine: &Machine, key: &str, kind: &str) -> PathBuf {
+    folder(&machine.store_path()).join(format!("{key}.{kind}.json"))
+}
+
+fn state_file_in(store: &Path, key: &str) -> PathBuf {
+    folder(store).join(format!("{key}.json"))
+}
+
+/// A ref of one memory. None is ever pushed.
 pub fn ref_name(key: &str, name: &str) -> String {
     format!("refs/mem/{key}/{name}")
 }
 
-impl State {
-    pub fn load(machine: &Machine, key: &str) -> Result<State> {
-        State::load_from(&machine.store_path(), key)
-    }
-
-    pub fn load_from(store: &Path, key: &str) -> Result<State> {
-        let path = folder(store).join(format!("{key}.json"));
-        let Some(bytes) = disk::read_if_present(&path)? else {
-            return Ok(State::default());
-        };
-        let damaged = |error| Error::Damaged(format!("{}: {error}", path.display()));
-        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        match value["format"]
-            .as_u64()
-            .filter(|format| *format > FORMAT.into())
+/// The keys of all memories that the store knows, unlinked ones too.
+pub fn keys_in(store: &Path) -> Result<Vec<String>> {
+    let mut keys = Vec::new();
+    for file in disk::list_folder(&folder(store))? {
+        if let Some(key) = disk::file_name(&file).strip_suffix(".json")
+            && !key.contains('.')
         {
-            Some(newer) => Err(PolicyError::NewerFormat(newer.to_string()).into()),
-            None => serde_json::from_value(value).map_err(damaged),
+            keys.push(key.to_owned());
         }
     }
+    Ok(keys)
+}
 
-    pub fn save(&self, machine: &Machine, key: &str, _held: &Lock) -> Result<()> {
-        let text = serde_json::to_string(&State {
-            format: FORMAT,
-            ..self.clone()
-        })
-        .map_err(|error| Error::StoreWrite(error.to_string()))?;
-        disk::replace(
-            &folder(&machine.store_path()).join(format!("{key}.json")),
-            text,
-        )
+impl SyncState {
+    /// A memory that has never been saved has the default state.
+    pub fn load(machine: &Machine, key: &str) -> Result<SyncState> {
+        SyncState::load_from(&machine.store_path(), key)
     }
 
-    /// The keys of all bindings that the store knows, unlinked ones too.
-    pub fn keys(store: &Path) -> Vec<String> {
-        let names = std::fs::read_dir(folder(store))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|file| file.file_name().into_string().ok());
-        names
-            .filter_map(|name| {
-                Some(
-                    name.strip_suffix(".json")
-                        .filter(|key| !key.contains('.'))?
-                        .to_owned(),
-                )
-            })
-            .collect()
+    pub(super) fn load_from(store: &Path, key: &str) -> Result<SyncState> {
+        let path = state_file_in(store, key);
+        let Some(json) = state_file::load::<serde_json::Value>(&path)? else {
+            return Ok(SyncState::default());
+        };
+        // A later format may have other fields, and must not be taken for damage.
+        if let Some(format) = json["format"].as_u64()
+            && format > FORMAT.into()
+        {
+            return Err(PolicyError::NewerFormat(format.to_string()).into());
+        }
+        serde_json::from_value(json).map_err(|error| state_file::damaged(&path, &error))
     }
 
-    /// `.mem/` as it is on this machine, without a look at the directory.
-    pub fn read_meta(&self, machine: &Machine) -> Result<Tree> {
-        self.local.map_or(Ok(Tree::new()), |local| {
-            Store::open(&machine.store_path())?.read_folder(local, ".mem")
-        })
+    /// Every object that it names must have been flushed.
+    pub(super) fn save(&self, machine: &Machine, key: &str, _held: &Lock) -> Result<()> {
+        state_file::save(&state_file_in(&machine.store_path(), key), self)
     }
 
     /// Drops the base, and keeps the local history.
     pub fn forget_branch(&mut self) {
-        (self.tip, self.settled) = (None, None);
+        self.tip = None;
         self.unconfirmed.clear();
         self.held_deletions.clear();
     }
 
+    /// Records that the local history now descends from `tip`.
+    pub(super) fn move_tip(&mut self, tip: Option<Id>) {
+        if self.tip != tip {
+            // Those pushes were made on the old tip, and by now we know which of them landed.
+            self.unconfirmed.clear();
+        }
+        self.tip = tip;
+    }
+
+    /// Records that the head of the local history is a change that git-mem made to `before`.
+    pub(super) fn note_change(&mut self, before: Option<Id>) {
+        self.last_change = self.local.map(|after| LastChange {
+            before: before.unwrap_or(after),
+            after,
+        });
+    }
+
     /// The objects that it names.
-    pub fn objects(&self) -> Vec<Id> {
-        let swapped = self
-            .swaps
-            .iter()
-            .flat_map(|swap| [Some(swap.before), swap.expected, swap.put]);
-        let named = [self.tip, self.local, self.seen]
-            .into_iter()
-            .chain(swapped)
-            .flatten();
-        named
-            .chain(self.last_change.into_iter().flatten())
-            .chain(self.unconfirmed.iter().copied())
-            .collect()
+    pub(super) fn objects(&self) -> Vec<Id> {
+        let mut objects = self.unconfirmed.clone();
+        objects.extend(self.tip);
+        objects.extend(self.local);
+        objects.extend(self.seen);
+        if let Some(change) = self.last_change {
+            objects.extend([change.before, change.after]);
+        }
+        for swap in &self.swaps {
+            objects.push(swap.before);
+            objects.extend(swap.expected);
+            objects.extend(swap.put);
+        }
+        objects
     }
 }

@@ -3,11 +3,11 @@
 use super::{binding_for, binding_of};
 use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
-use crate::git::{Push, Pushed, Transport, url};
+use crate::git::url;
 use crate::memory::policy::{self, TEAM_PATH, TeamSource};
 use crate::memory::{Blob, INDEX, MemoryPath, Policy, Tree};
-use crate::sync::state::State;
-use crate::sync::{self, Options, Report, Session};
+use crate::sync::state::SyncState;
+use crate::sync::{self, Options, Replica, Report, View};
 
 pub const BRANCH: &str = "mem/team";
 const README: &str = include_str!("../../hooks/team-readme.md");
@@ -48,8 +48,8 @@ pub fn create(
     with_check: bool,
 ) -> Result<bool> {
     let _store_lock = sync::enter_store(machine)?;
-    let session = Session::look(machine, &team_at(personal, address, branch).0)?;
-    let remote = session.git_remote().ok_or(Error::Unbound)?;
+    let session = View::open(machine, &team_at(personal, address, branch).0)?;
+    let remote = session.remote().ok_or(Error::Unbound)?;
     if remote.branches()?.iter().any(|name| name == branch) {
         return Ok(false);
     }
@@ -64,22 +64,15 @@ pub fn create(
         .map(|(path, text)| (MemoryPath::fixed(path), Blob::new(text)))
         .collect();
     policy::stamp_format(&mut tree);
-    let tree = session.store()?.write_tree(&tree, None)?;
+    let tree = session.store.write_tree(&tree, None)?;
     let commit =
         session.publishable_commit(tree, &[], "Start team memory\n", &session.signers())?;
-    remote
-        .push(&[Push {
-            commit,
-            branch: branch.to_owned(),
-            lease: None,
-        }])?
-        .into_iter()
-        .try_for_each(Pushed::into_result)?;
+    session.push_once(&remote, commit, None)?;
     Ok(true)
 }
 
 fn set_team(machine: &Machine, personal: &Binding, team: Option<&TeamSource>) -> Result<()> {
-    let set = |memory: &mut crate::memory::Memory, _: &Session| {
+    let set = |memory: &mut crate::memory::Memory, _: &Replica| {
         memory.set_policy(Policy {
             team: team.cloned(),
             ..memory.policy().clone()
@@ -133,10 +126,10 @@ pub fn leave(machine: &Machine, personal: &Binding, team: &Binding) -> Result<Ve
 }
 
 pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String>> {
-    let session = Session::look(machine, team)?;
-    let published = session.memory_at(session.state.tip)?.files;
+    let session = View::open(machine, team)?;
+    let published = session.published()?.files;
     let mut kept = Vec::new();
-    for (path, blob) in sync::directory::Listing::read(team)?.files {
+    for (path, blob) in sync::directory::Directory::read(team)?.files {
         let file = team.dir.join(&path);
         if path == INDEX
             || crate::memory::document::same_in_essence(published.get(&path), Some(&blob))
@@ -152,7 +145,7 @@ pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String
         }
     }
     sync::update_state(machine, &team.key, |state, _| {
-        *state = State::default();
+        *state = SyncState::default();
         Ok(())
     })?;
     Ok(kept.iter().map(MemoryPath::to_string).collect())

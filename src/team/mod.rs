@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::git::url;
 use crate::memory::TEAM_FOLDER;
 use crate::memory::policy::TeamSource;
-use crate::sync::state::State;
-use crate::sync::{self, Options, Report, Session};
+use crate::sync::state::SyncState;
+use crate::sync::{self, Editor, Options, Report};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -37,7 +37,7 @@ fn binding_for(personal: &Binding, source: &TeamSource) -> Binding {
 
 /// The team that a personal memory follows. Its policy says so, which is how the person's other machines follow too.
 pub fn binding_of(machine: &Machine, personal: &Binding) -> Option<Binding> {
-    let source = State::load(machine, &personal.key).ok()?.team?;
+    let source = SyncState::load(machine, &personal.key).ok()?.team?;
     (personal.is_main() && crate::git::is_branch_name(&source.branch))
         .then(|| binding_for(personal, &source))
 }
@@ -52,7 +52,7 @@ pub fn sync_all(machine: &Machine, personal: &[Binding], options: Options) -> Ve
     let (mut of_teams, merged) =
         sync_teams(machine, known.iter().flatten().cloned().collect(), options);
     let adopted = RefCell::new(HashMap::new());
-    let archive_copies = |session: &mut Session| match merged.get(&session.binding.team_key()) {
+    let mut archive_copies = |session: &mut Editor| match merged.get(&session.binding.team_key()) {
         Some(merged) => proposals::archive_copies(session, merged).map(|paths| {
             drop(
                 adopted
@@ -62,7 +62,7 @@ pub fn sync_all(machine: &Machine, personal: &[Binding], options: Options) -> Ve
         }),
         None => Ok(()),
     };
-    let mut reports = sync::sync_with(machine, personal, options, &archive_copies);
+    let mut reports = sync::sync_with(machine, personal, options, &mut archive_copies);
     for ((binding, report), before) in personal
         .iter()
         .zip(&mut reports)
@@ -105,11 +105,11 @@ fn sync_teams(
         return Default::default();
     }
     let before = RefCell::new(HashMap::new());
-    let note_local = |session: &mut Session| {
+    let mut note_local = |session: &mut Editor| {
         if !proposals::load(machine, &session.binding.key).is_empty() {
             before
                 .borrow_mut()
-                .insert(session.binding.key.clone(), session.local()?.files);
+                .insert(session.binding.key.clone(), session.local()?.files.clone());
         }
         Ok(())
     };
@@ -121,7 +121,7 @@ fn sync_teams(
             progress: None,
             ..options
         },
-        &note_local,
+        &mut note_local,
     );
     let mut merged = HashMap::new();
     for (team, report) in teams.iter().zip(&mut reports).filter(|_| !options.dry_run) {

@@ -7,8 +7,8 @@ use crate::memory::document::same_in_essence;
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Id, Memory, MemoryPath, Tree, archive, entry};
 use crate::merge::merge_path;
-use crate::store::history::Commit;
-use crate::sync::{self, Report, Session};
+use crate::store::Commit;
+use crate::sync::{self, Editor, Replica, Report, View};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -79,6 +79,11 @@ pub fn close(
     })
 }
 
+/// Content that a proposal recorded. `None` for a deletion.
+pub(super) fn recorded(store: &crate::store::Store, id: Option<Id>) -> Result<Option<Blob>> {
+    id.map_or(Ok(None), |id| store.find_blob(id))
+}
+
 /// Whether the team's files show a proposed change, perhaps reworded or under another name.
 fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
     let Some(sent) = sent else {
@@ -129,9 +134,9 @@ fn shows(sent: Option<&Blob>, path: &str, before: &Tree, now: &Tree) -> bool {
 }
 
 /// A merge commit shows in ancestry. A squash or a rebase shows in a commit's message, or else in the text.
-fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> {
+fn find_merged(session: &Replica, proposal: Proposal) -> Result<Option<Merged>> {
     let (store, Some(tip)) = (
-        session.store()?,
+        &session.store,
         session.state.tip.filter(|tip| *tip != proposal.base),
     ) else {
         return Ok(None);
@@ -152,29 +157,30 @@ fn find_merged(session: &Session, proposal: Proposal) -> Result<Option<Merged>> 
             .lines()
             .any(|line| has_title(line) || line.trim() == format!("{TRAILER}: {}", proposal.branch))
     };
-    let is_named = store.merge_base(proposal.commit, tip) == Some(proposal.commit)
+    let is_named = store.merge_base(proposal.commit, tip)? == Some(proposal.commit)
         || commits.iter().any(is_ours);
     // What another proposal brought is not ours, however alike the two are.
     let mut unclaimed = now.clone();
     for commit in commits.iter().filter(|commit| {
         commit.message.contains(PROPOSED_BY) && commit.parents.len() == 1 && !is_ours(commit)
     }) {
-        let [old, new] = store.changes_in(commit)?;
+        let changes = store.changes_in(commit)?;
+        let old = store.read_files(&changes.old)?;
+        let new = store.read_files(&changes.new)?;
         changed(&old, &new)
             .into_iter()
             .filter(|path| now.get(*path) == new.get(*path))
             .for_each(|path| set(&mut unclaimed, path, old.get(path)));
     }
-    let is_taken = |file: &&Shared| {
-        (is_named && now.get(file.path.as_str()) != before.get(file.path.as_str()))
-            || shows(
-                file.sent.map(|sent| store.blob(sent)).as_ref(),
-                &file.path,
-                &before,
-                &unclaimed,
-            )
-    };
-    let taken: Vec<Shared> = proposal.files.iter().filter(is_taken).cloned().collect();
+    let mut taken = Vec::new();
+    for file in &proposal.files {
+        let sent = recorded(store, file.sent)?;
+        if (is_named && now.get(file.path.as_str()) != before.get(file.path.as_str()))
+            || shows(sent.as_ref(), &file.path, &before, &unclaimed)
+        {
+            taken.push(file.clone());
+        }
+    }
     Ok((is_named || !taken.is_empty()).then_some(Merged { proposal, taken }))
 }
 
@@ -186,7 +192,7 @@ pub(super) fn settle(
     earlier: &Tree,
     report: &mut Report,
 ) -> Result<Vec<Merged>> {
-    let session = Session::look(machine, team)?;
+    let session = View::open(machine, team)?;
     let found: Vec<Option<Merged>> = load(machine, &team.key)
         .into_iter()
         .map(|proposal| find_merged(&session, proposal))
@@ -199,18 +205,15 @@ pub(super) fn settle(
         .collect();
     if !edits.is_empty() {
         let received = session.memory_at(session.state.local)?.files;
-        let replace = |memory: &mut Memory, session: &Session| {
-            let (store, published) = (
-                session.store()?,
-                session.memory_at(session.state.tip)?.files,
-            );
+        let replace = |memory: &mut Memory, session: &Replica| {
+            let (store, published) = (&session.store, session.memory_at(session.state.tip)?.files);
             for file in &edits {
                 let path = MemoryPath::sanitised(&file.path);
                 let mut right = published.clone();
                 merge_path(
                     &mut right,
                     &path,
-                    file.original.map(|id| store.blob(id)).as_ref(),
+                    recorded(store, file.original)?.as_ref(),
                     earlier.get(file.path.as_str()),
                 );
                 merge_path(
@@ -230,23 +233,20 @@ pub(super) fn settle(
 }
 
 /// Archives each personal copy that the team now has, unless it has changed since or is pinned.
-pub(super) fn archive_copies(session: &mut Session, merged: &[Merged]) -> Result<Vec<String>> {
+pub(super) fn archive_copies(session: &mut Editor, merged: &[Merged]) -> Result<Vec<String>> {
     session.edit("Take the team's version", |memory, session| {
-        let (store, policy) = (session.store()?, memory.policy().clone());
-        let is_unchanged = |file: &&Shared| {
-            same_in_essence(
-                file.original.map(|id| store.blob(id)).as_ref(),
-                memory.files.get(file.path.as_str()),
-            )
-        };
+        let (store, policy) = (&session.store, memory.policy().clone());
         let copies = merged
             .iter()
             .flat_map(|merged| &merged.taken)
             .filter(|file| file.is_personal && !policy.pins.contains(&file.path));
-        let paths: Vec<String> = copies
-            .filter(is_unchanged)
-            .map(|file| file.path.clone())
-            .collect();
+        let mut paths = Vec::new();
+        for file in copies {
+            let original = recorded(store, file.original)?;
+            if same_in_essence(original.as_ref(), memory.files.get(file.path.as_str())) {
+                paths.push(file.path.clone());
+            }
+        }
         paths.iter().for_each(|path| {
             archive::take_entry(
                 memory,

@@ -14,7 +14,7 @@ use crate::merge::changes::{self, Change};
 use crate::merge::{disagreement, merge_memory, merge_path};
 use crate::setup::bind::{require_branch_name, who};
 use crate::sync::state::ref_name;
-use crate::sync::{self, Session, message};
+use crate::sync::{self, Replica, View, message};
 
 pub struct Sent {
     pub proposal: Proposal,
@@ -23,7 +23,7 @@ pub struct Sent {
 }
 
 /// Where proposals go: the fork, if the person works from one.
-fn push_target(session: &Session) -> Result<(String, GitRemote)> {
+fn push_target(session: &Replica) -> Result<(String, GitRemote)> {
     let address = session
         .binding
         .team_fork
@@ -49,8 +49,8 @@ pub fn propose(
     note: Option<&str>,
 ) -> Result<Sent> {
     let _store_lock = sync::enter_store(machine)?;
-    let session = Session::look(machine, team)?;
-    let (store, tip) = (session.store()?, session.state.tip.ok_or(Error::Unbound)?);
+    let session = View::open(machine, team)?;
+    let (store, tip) = (&session.store, session.state.tip.ok_or(Error::Unbound)?);
     let open = proposals::load(machine, &team.key);
     let has_a_file = |proposal: &&Proposal| {
         topic.is_none()
@@ -113,7 +113,7 @@ pub fn propose(
             Some(old) => merge_path(
                 &mut memory.files,
                 &MemoryPath::sanitised(&file.path),
-                old.sent.map(|sent| store.blob(sent)).as_ref(),
+                proposals::recorded(store, old.sent)?.as_ref(),
                 content.as_ref(),
             ),
             None => set(
@@ -190,7 +190,7 @@ pub fn propose(
     };
     let opened = request.send(
         &remote,
-        &session.git_remote().ok_or(Error::Unbound)?,
+        &session.remote().ok_or(Error::Unbound)?,
         &Push {
             commit,
             branch: branch.clone(),
@@ -221,16 +221,16 @@ pub fn propose(
     })
 }
 
-fn commit(session: &Session, memory: &Memory, parents: &[Id], text: &str) -> Result<Id> {
+fn commit(session: &Replica, memory: &Memory, parents: &[Id], text: &str) -> Result<Id> {
     let tree = session
-        .store()?
+        .store
         .write_tree(&memory.whole(), parents.first().copied())?;
     session.publishable_commit(tree, parents, text, &session.signers())
 }
 
 /// Whether a branch of this name is left over from a proposal that was merged.
-fn is_spent(session: &Session, head: Id, tip: Id) -> Result<bool> {
-    let fork_point = session.store()?.merge_base(head, tip);
+fn is_spent(session: &Replica, head: Id, tip: Id) -> Result<bool> {
+    let fork_point = session.store.merge_base(head, tip)?;
     let [base, proposed, now] =
         [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
     let (base, proposed, now) = (base?.files, proposed?.files, now?.files);
@@ -241,8 +241,8 @@ fn is_spent(session: &Session, head: Id, tip: Id) -> Result<bool> {
 }
 
 /// A forge runs no merge driver, so a team branch that has moved is merged in here, by structure.
-fn with_team_merged_in(session: &Session, head: Id, tip: Id) -> Result<Id> {
-    let fork_point = session.store()?.merge_base(head, tip);
+fn with_team_merged_in(session: &Replica, head: Id, tip: Id) -> Result<Id> {
+    let fork_point = session.store.merge_base(head, tip)?;
     if fork_point == Some(tip) {
         return Ok(head);
     }
@@ -301,7 +301,7 @@ fn describe(changes: &[Change], memory: &Memory, note: Option<&str>) -> String {
 /// Deletes a proposal's branch and forgets it. The note itself stays where it was.
 pub fn withdraw(machine: &Machine, team: &Binding, proposal: &Proposal) -> Result<()> {
     let _store_lock = sync::enter_store(machine)?;
-    let (_, remote) = push_target(&Session::look(machine, team)?)?;
+    let (_, remote) = push_target(&*View::open(machine, team)?)?;
     if remote.branches()?.contains(&proposal.branch) {
         let target = format!("refs/heads/{}", proposal.branch);
         let (statuses, words) = remote.push_raw(vec![format!(":{target}")])?;

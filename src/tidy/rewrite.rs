@@ -8,7 +8,7 @@ use crate::memory::text::squeeze;
 use crate::memory::tree::changed;
 use crate::memory::{Document, Memory, MemoryPath, Tree};
 use crate::merge::renames::renames;
-use crate::sync::directory::Listing;
+use crate::sync::directory::Directory;
 use std::process::Command;
 
 const REASON: &str = "removed by tidy --with";
@@ -30,14 +30,14 @@ pub fn run_on_copy(command: &str, files: &Tree) -> Result<Tree> {
         .stdout(std::io::stderr())
         .status()
         .at("sh")?;
-    let listing = Listing::read(&Binding::loose(scratch.path()))?;
+    let listing = Directory::read(&Binding::loose(scratch.path()))?;
     match listing.skipped.first() {
         _ if !status.success() => Err(Error::refused(
             format!("the command failed ({status}); nothing was changed"),
             "correct it, and run it again",
         )),
         Some(skipped) => Err(Error::refused(
-            format!("the command left {}: {}", skipped.path, skipped.reason),
+            format!("the command left {}: {}", skipped.path, skipped.reason()),
             "nothing was changed",
         )),
         None => Ok(listing.files),

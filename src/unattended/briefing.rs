@@ -8,8 +8,7 @@ use crate::memory::text::{count, short_hash, shorten, squeeze};
 use crate::memory::{Frontmatter, INDEX, TEAM_FOLDER, archive, pointer};
 use crate::merge::disagreement;
 use crate::search::{self, recall};
-use crate::sync::directory::Listing;
-use crate::sync::state::State;
+use crate::sync::directory::Directory;
 use std::time::Duration;
 
 /// Room for the lines that say what was left out, and for the JSON around the text.
@@ -43,7 +42,7 @@ pub fn at_start(machine: &Machine, bindings: &[Binding]) -> Result<String> {
     };
     let (team, meta) = (
         crate::team::binding_of(machine, binding),
-        State::load(machine, &binding.key)?.read_meta(machine)?,
+        crate::sync::stored_meta(machine, &binding.key)?.meta_with_policy(),
     );
     let mut lines = Vec::new();
     let archived = meta.keys().filter_map(|path| archive::id_of(path)).count();
@@ -60,7 +59,7 @@ pub fn at_start(machine: &Machine, bindings: &[Binding]) -> Result<String> {
             }
         };
         open.extend(
-            Listing::read(each)?
+            Directory::read(each)?
                 .files
                 .iter()
                 .flat_map(|(path, blob)| disagreement::in_file(&shown(path), blob)),
@@ -85,8 +84,9 @@ pub fn at_start(machine: &Machine, bindings: &[Binding]) -> Result<String> {
     if let Some(team) = team {
         let index = crate::disk::read_text(&team.dir.join(INDEX))?.unwrap_or_default();
         let index = pointer::retarget(&index, |path| Some(format!("{TEAM_FOLDER}/{path}")));
-        let unreviewed = crate::sync::Session::look(machine, &team)?
+        let unreviewed = crate::sync::View::open(machine, &team)?
             .preview()?
+            .report
             .unsent;
         let mark = |line: &str| {
             let is_edited = |link: &pointer::Link| {
@@ -137,7 +137,9 @@ pub fn for_prompt(
     conversation: &str,
     prompt: &str,
 ) -> Result<String> {
-    let items = search::archived_items(&State::load(machine, &binding.key)?.read_meta(machine)?);
+    let items = search::archived_items(
+        &crate::sync::stored_meta(machine, &binding.key)?.meta_with_policy(),
+    );
     let folder = machine.data_dir.join("recalled");
     let file = folder.join(short_hash(conversation));
     let mut given = crate::disk::read_text(&file)?.unwrap_or_default();

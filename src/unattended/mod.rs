@@ -10,7 +10,7 @@ use crate::error::{Error, RemoteError, Result};
 use crate::git::Settings;
 use crate::memory::text::short_hash;
 use crate::setup::{self, defaults, extras, find};
-use crate::sync::outcome::Outcome;
+use crate::sync::last_sync::LastSync;
 use crate::sync::{self, Options, Reach, Report};
 use crate::team;
 use std::path::Path;
@@ -28,20 +28,20 @@ pub fn allow_logins(machine: &Machine, config: &Config) {
         .defaults
         .iter()
         .map(|default| remote_key(&default.remote));
-    keys.filter(|key| Outcome::load(machine, key).login_refused)
-        .for_each(|key| Outcome::default().save(machine, &key));
+    keys.filter(|key| LastSync::load(machine, key).login_refused)
+        .for_each(|key| LastSync::default().save(machine, &key));
 }
 
 fn branches(machine: &Machine, address: &str, settings: &Settings) -> Result<Vec<String>> {
     let key = remote_key(address);
-    if Outcome::load(machine, &key).login_refused {
+    if LastSync::load(machine, &key).login_refused {
         return Ok(Vec::new());
     }
     setup::branches_unattended(machine, address, settings).inspect_err(|error| {
         if matches!(error, Error::Remote(RemoteError::Login(_))) {
-            Outcome {
+            LastSync {
                 login_refused: true,
-                ..Outcome::default()
+                ..LastSync::default()
             }
             .save(machine, &key);
         }

@@ -5,8 +5,8 @@ use crate::disk::{self, Lock};
 use crate::error::{Error, RemoteError};
 use crate::memory::text::{count, shorten, squeeze};
 use crate::merge::changes::Action;
-use crate::sync::outcome::Outcome;
-use crate::sync::{Hold, Report};
+use crate::sync::Report;
+use crate::sync::last_sync::LastSync;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -124,18 +124,21 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
         let (deletions, others): (Vec<_>, Vec<_>) = report
             .held
             .iter()
-            .filter(|held| held.kind != Hold::Link)
-            .partition(|held| held.kind == Hold::Deletion);
-        standing.extend(
-            others
-                .iter()
-                .map(|held| format!("held back {}: {}; {}", held.path, held.reason, held.remedy)),
-        );
+            .filter(|held| held.hold.needs_attention())
+            .partition(|held| held.hold.is_deletion());
+        standing.extend(others.iter().map(|held| {
+            format!(
+                "held back {}: {}; {}",
+                held.path,
+                held.reason(),
+                held.remedy()
+            )
+        }));
         standing.extend(deletions.first().and_then(|first| {
             listed(
                 "held back the deletion of",
                 deletions.iter().map(|held| &held.path),
-                &format!("; {}", first.remedy),
+                &format!("; {}", first.remedy()),
             )
         }));
         let with = |action| {
@@ -196,7 +199,7 @@ pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
     // A sync that spared the remote has no error of its own to show for it.
     if [binding.key.clone(), binding.team_key()]
         .iter()
-        .any(|key| Outcome::load(machine, key).login_refused)
+        .any(|key| LastSync::load(machine, key).login_refused)
     {
         standing.push(of_error(&RemoteError::Login(String::new()).into()));
         standing.sort();

@@ -75,7 +75,7 @@ impl Archive {
 }
 
 fn list(cx: &Context) -> Result<Exit> {
-    let mut records = archive::records(&cx.look_up(None)?.0.local()?.meta);
+    let mut records = archive::records(&cx.look_up(None)?.0.local().clone().meta);
     records.sort_by(|a, b| b.date.cmp(&a.date));
     let entry = |record: &archive::Record| serde_json::json!({ "id": record.id, "path": record.path, "title": record.title(), "date": record.date, "machine": record.machine, "reason": record.reason });
     if cx

@@ -15,8 +15,8 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (mut session, name) = cx.look_up(self.entry.as_deref())?;
-        let memory = session.local()?;
+        let (session, name) = cx.look_up(self.entry.as_deref())?;
+        let memory = session.local().clone();
         let index_name = memory.policy().index.clone();
         let path = Names::live(&memory.files, &index_name)
             .pick(name.as_deref().unwrap_or(&index_name), "live")?;

@@ -11,10 +11,10 @@ use crate::memory::path::is_hidden;
 use crate::memory::policy::{FORMAT_PATH, TEAM_PATH};
 use crate::memory::text::count;
 use crate::memory::tree::changed;
-use crate::memory::{Blob, INDEX, Memory, MemoryPath, Policy, Tree};
+use crate::memory::{INDEX, Memory, MemoryPath, Policy, Tree};
 use crate::merge::renames::renames;
-use crate::sync::directory::Listing;
-use crate::sync::{self, Session};
+use crate::sync::directory::Directory;
+use crate::sync::{self, Replica, View};
 use std::path::{Path, PathBuf};
 
 const INSTRUCTIONS: &[&str] = crate::profile::AGENT.instruction_files.in_project;
@@ -286,7 +286,7 @@ impl Check {
             return Ok(check_memory(&memory)?);
         };
         if self.fix {
-            let heal = |memory: &mut Memory, session: &Session| {
+            let heal = |memory: &mut Memory, session: &Replica| {
                 let (policy, private) = (memory.policy().clone(), session.private());
                 let stays_here = |path: &str| {
                     private.is_match(path) || session.state.held_deletions.contains(path)
@@ -304,9 +304,9 @@ impl Check {
             };
             fixed.extend(sync::edit(&cx.machine, &binding, "Fix", heal)?.0);
         }
-        let mut session = Session::look(&cx.machine, &binding)?;
-        let files = Listing::read(&binding)?.files;
-        let mut findings = check_memory(&session.local()?.with_files(files))?;
+        let session = View::open(&cx.machine, &binding)?;
+        let files = Directory::read(&binding)?.files;
+        let mut findings = check_memory(&session.local().clone().with_files(files))?;
         findings.retain(|finding| {
             finding.rule() != check::Rule::Secret || !session.private().is_match(&finding.path)
         });
@@ -332,7 +332,7 @@ fn committed_in(top: &Path) -> Vec<PathBuf> {
 
 fn check_one(file: &Path, name: &str) -> Result<Vec<Finding>> {
     let (blob, folder) = (
-        Blob::new(sync::directory::read_file(file).at(file)?.2),
+        sync::directory::read_file(file).at(file)?,
         file.parent().unwrap_or(file),
     );
     if INSTRUCTIONS.contains(&name) {
@@ -343,14 +343,18 @@ fn check_one(file: &Path, name: &str) -> Result<Vec<Finding>> {
 }
 
 fn read_folder(folder: &Path) -> Result<Memory> {
-    let listing = Listing::read(&Binding::loose(folder))?;
+    let listing = Directory::read(&Binding::loose(folder))?;
     if let Some(unread) = listing
         .skipped
         .iter()
-        .find(|held| held.kind == sync::Hold::Unreadable)
+        .find(|held| held.hold.needs_attention())
     {
         return Err(Error::refused(
-            format!("{}: {}", folder.join(&unread.path).display(), unread.reason),
+            format!(
+                "{}: {}",
+                folder.join(&unread.path).display(),
+                unread.reason()
+            ),
             "it cannot be checked",
         ));
     }
@@ -358,7 +362,7 @@ fn read_folder(folder: &Path) -> Result<Memory> {
 }
 
 fn read_meta(folder: &Path) -> Result<Tree> {
-    let files = Listing::read(&Binding::loose(&folder.join(".mem")))?.files;
+    let files = Directory::read(&Binding::loose(&folder.join(".mem")))?.files;
     Ok(files
         .into_iter()
         .map(|(path, blob)| (MemoryPath::fixed(".mem").join(&path), blob))

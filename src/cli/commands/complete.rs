@@ -3,8 +3,7 @@
 use crate::cli::{Cli, Context, Global};
 use crate::error::{Exit, Result};
 use crate::memory::{TEAM_FOLDER, archive};
-use crate::sync::directory::Listing;
-use crate::sync::state::State;
+use crate::sync::directory::Directory;
 use crate::team;
 use clap::CommandFactory;
 use clap_complete::engine::{self, ArgValueCandidates, CompletionCandidate};
@@ -67,18 +66,18 @@ fn entry_candidates() -> Vec<CompletionCandidate> {
 fn entry_names() -> Result<Vec<String>> {
     let cx = Context::new(Global::default())?;
     let binding = cx.binding_or_proposed()?;
-    let mut names: Vec<String> = Listing::read(&binding)?
+    let mut names: Vec<String> = Directory::read(&binding)?
         .files
         .keys()
         .map(ToString::to_string)
         .collect();
 
-    let meta = State::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?;
+    let meta = crate::sync::stored_meta(&cx.machine, &binding.key)?.meta_with_policy();
     for record in archive::records(&meta) {
         names.push(record.path);
     }
     if let Some(team) = team::binding_of(&cx.machine, &binding) {
-        for path in Listing::read(&team)?.files.keys() {
+        for path in Directory::read(&team)?.files.keys() {
             names.push(format!("{TEAM_FOLDER}/{path}"));
         }
     }

@@ -35,21 +35,21 @@ impl Diff {
             }
             words => (self.since.as_ref(), words.first()),
         };
-        let (mut session, name) = cx.look_up(entry.map(String::as_str))?;
+        let (session, name) = cx.look_up(entry.map(String::as_str))?;
         let start = since.map_or(Ok(session.state.tip), |since| {
             history::revision(&session, since, false)
         })?;
         let (old, local, report) = (
             session.memory_at(start)?,
-            session.local()?,
-            session.preview()?,
+            session.local().clone(),
+            session.preview()?.report,
         );
         // What stays here is no change to the branch, but what is held back is.
         let mut new =
             if since.is_some() || name.is_some() && !report.team || !report.moved.is_empty() {
                 local.clone()
             } else {
-                session.publishable()?
+                session.preview()?.publishable
             };
         report.held.iter().for_each(|held| {
             set(
@@ -59,12 +59,15 @@ impl Diff {
             )
         });
         let mut diffs = diff::between(&old, &new);
-        if let Some((mut team, _)) = cx
+        if let Some((team, _)) = cx
             .look_up(Some(TEAM_FOLDER))
             .ok()
             .filter(|_| since.is_none() && entry.is_none())
         {
-            for mut edit in diff::between(&team.memory_at(team.state.tip)?, &team.publishable()?) {
+            for mut edit in diff::between(
+                &team.memory_at(team.state.tip)?,
+                &team.preview()?.publishable,
+            ) {
                 edit.change.path.insert_str(0, &format!("{TEAM_FOLDER}/"));
                 diffs.push(edit);
             }

@@ -35,10 +35,10 @@ pub fn who(origin: &Origin) -> String {
 
 impl Log {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (mut session, name) = cx.look_up(self.entry.as_deref())?;
+        let (session, name) = cx.look_up(self.entry.as_deref())?;
         let mut events = history::events(&session, name.is_some())?;
         if let Some(name) = name {
-            let memory = session.local()?;
+            let memory = session.local().clone();
             let is_old_name = events.iter().any(|event| event.change.path == name);
             let path = if is_old_name {
                 name

@@ -57,6 +57,5 @@ impl MergeFile {
 }
 
 fn read_blob(path: &Path) -> Result<Blob> {
-    let (_, id, bytes) = read_file(path).at(path)?;
-    Ok(Blob::hashed(id, bytes))
+    read_file(path).at(path)
 }

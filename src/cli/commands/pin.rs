@@ -110,7 +110,7 @@ impl Pin {
         if !self.entries.is_empty() {
             return set_pins(cx, &self.entries, self.section, true);
         }
-        let policy = cx.look_up(None)?.0.local()?.policy().clone();
+        let policy = cx.look_up(None)?.0.local().clone().policy().clone();
         if !cx.out.json(
             &serde_json::json!({ "pins": policy.pins, "pinned_sections": policy.pinned_sections }),
         ) {

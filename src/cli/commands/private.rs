@@ -2,7 +2,7 @@ use crate::cli::Context;
 use crate::config::{Binding, Config};
 use crate::error::{Error, Exit, Result, quoted};
 use crate::history::names::Names;
-use crate::sync::{self, Session};
+use crate::sync::{self, View};
 
 /// Keep an entry, or all that match a pattern, on this machine; or list what is private
 ///
@@ -30,9 +30,9 @@ impl Private {
             return Ok(Exit::Done);
         }
         let binding = cx.binding_or_local()?;
-        let mut session = Session::look(&cx.machine, &binding)?;
+        let session = View::open(&cx.machine, &binding)?;
         let (memory, published) = (
-            session.local()?,
+            session.local().clone(),
             session.memory_at(session.state.tip)?.files,
         );
         let names = Names::live(&memory.files, &memory.policy().index);

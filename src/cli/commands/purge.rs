@@ -3,7 +3,7 @@ use crate::config::Config;
 use crate::error::{Error, Exit, Result};
 use crate::history::names::Fit;
 use crate::history::{self, purge, restore};
-use crate::sync::{self, Session};
+use crate::sync::{self, View};
 use std::collections::BTreeSet;
 
 /// Remove an entry from the directory, the branch's whole history, the archive and the store
@@ -42,8 +42,8 @@ impl Purge {
             .remove(0)
             .error
             .map_or(Ok(()), Err)?;
-        let mut session = Session::look(machine, &binding)?;
-        let memory = session.local()?;
+        let session = View::open(machine, &binding)?;
+        let memory = session.local().clone();
         let index_name = memory.policy().index.clone();
         let path = restore::find(
             &session,
@@ -104,7 +104,7 @@ impl Purge {
                 ));
             }
         }
-        for old in crate::store::upkeep::set_aside_stores(&machine.store_path()) {
+        for old in crate::store::upkeep::set_aside_stores(&machine.store_path())? {
             cx.out.say(format!(
                 "{} may hold it too; delete that folder.",
                 old.display()

@@ -5,7 +5,7 @@ use crate::error::{Error, Exit, Result};
 use crate::history::names::Names;
 use crate::memory::{INDEX, TEAM_FOLDER};
 use crate::merge::disagreement::{self, Choice, Disagreement};
-use crate::sync::Session;
+use crate::sync::View;
 
 /// List the disagreements that merges recorded, and settle them
 ///
@@ -110,7 +110,7 @@ impl Resolve {
             .chain(team)
             .chain(others)
         {
-            let files = Session::look(&cx.machine, &binding)?.local()?.files;
+            let files = View::open(&cx.machine, &binding)?.local().files.clone();
             names.0.extend(
                 Names::live(&files, INDEX)
                     .0

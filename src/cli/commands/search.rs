@@ -4,9 +4,8 @@ use crate::config::Binding;
 use crate::error::{Exit, Result};
 use crate::memory::{INDEX, TEAM_FOLDER, entry};
 use crate::search::{self, Hit, Item, Query, State};
-use crate::sync::Session;
-use crate::sync::directory::Listing;
-use crate::sync::state::State as SyncState;
+use crate::sync::View;
+use crate::sync::directory::Directory;
 
 /// Find entries in live, team and archived memory, best first
 ///
@@ -104,7 +103,7 @@ impl Search {
     }
 
     fn items(&self, cx: &Context, binding: &Binding) -> Result<Vec<Item>> {
-        let meta = SyncState::load(&cx.machine, &binding.key)?.read_meta(&cx.machine)?;
+        let meta = crate::sync::stored_meta(&cx.machine, &binding.key)?.meta_with_policy();
         let mut items = if self.wants(State::Archived) {
             search::archived_items(&meta)
         } else {
@@ -112,7 +111,7 @@ impl Search {
         };
         if self.wants(State::Live) {
             items.extend(search::items_of(
-                &Listing::read(binding)?.files,
+                &Directory::read(binding)?.files,
                 &crate::memory::Memory::from_tree(meta, |_| true)?
                     .policy()
                     .index,
@@ -122,15 +121,15 @@ impl Search {
         if let Some(team) =
             crate::team::binding_of(&cx.machine, binding).filter(|_| self.wants(State::Team))
         {
-            let found = search::items_of(&Listing::read(&team)?.files, INDEX, State::Team);
+            let found = search::items_of(&Directory::read(&team)?.files, INDEX, State::Team);
             items.extend(found.into_iter().map(|item| Item {
                 path: format!("{TEAM_FOLDER}/{}", item.path),
                 ..item
             }));
         }
         if self.wants(State::Deleted) {
-            let mut session = Session::look(&cx.machine, binding)?;
-            let memory = session.local()?;
+            let session = View::open(&cx.machine, binding)?;
+            let memory = session.local().clone();
             let gone = crate::history::deleted(&session, &memory)?
                 .into_iter()
                 .filter_map(|(path, event)| Some((path, event.content?, event.origin.time)));

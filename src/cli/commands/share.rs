@@ -5,7 +5,7 @@ use crate::error::{Error, Exit, Result};
 use crate::history::names::Names;
 use crate::memory::tree::set;
 use crate::memory::{Document, INDEX, MemoryPath, TEAM_FOLDER, entry};
-use crate::sync::{Options, Reach, Session};
+use crate::sync::{Options, Reach, View};
 use crate::team::forge::Opened;
 use crate::team::prepare::{self, Outgoing};
 use crate::team::{self, proposals, share};
@@ -123,13 +123,13 @@ impl Share {
     }
 
     fn prepare(&self, cx: &Context, personal: &Binding, team: &Binding) -> Result<Vec<Outgoing>> {
-        let (mut own, mut theirs) = (
-            Session::look(&cx.machine, personal)?,
-            Session::look(&cx.machine, team)?,
+        let (own, theirs) = (
+            View::open(&cx.machine, personal)?,
+            View::open(&cx.machine, team)?,
         );
         let (memory, edited, published) = (
-            own.local()?,
-            theirs.local()?.files,
+            own.local().clone(),
+            theirs.local().files.clone(),
             theirs.memory_at(theirs.state.tip)?,
         );
         let mut policy = memory.policy().clone();
@@ -139,6 +139,7 @@ impl Share {
         );
         let edits: Vec<String> = theirs
             .preview()?
+            .report
             .unsent
             .into_iter()
             .flat_map(|change| change.from.into_iter().chain([change.path]))

@@ -24,10 +24,10 @@ impl Show {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let (path, state, content) = match self.read(cx, &self.entry) {
             Err(error @ Error::NoSuchEntry { .. }) => {
-                let Ok((mut team, _)) = cx.look_up(Some(TEAM_FOLDER)) else {
+                let Ok((team, _)) = cx.look_up(Some(TEAM_FOLDER)) else {
                     return Err(error);
                 };
-                let name = Names::live(&team.local()?.files, INDEX)
+                let name = Names::live(&team.local().clone().files, INDEX)
                     .find(&self.entry, Fit::Part)?
                     .ok_or(error)?;
                 self.read(cx, &format!("{TEAM_FOLDER}/{name}"))?
@@ -51,8 +51,11 @@ impl Show {
     }
 
     fn read(&self, cx: &Context, given: &str) -> Result<(String, &'static str, Blob)> {
-        let (mut session, name) = cx.look_up(Some(given))?;
-        let (memory, name) = (session.local()?, name.unwrap_or_else(|| INDEX.to_owned()));
+        let (session, name) = cx.look_up(Some(given))?;
+        let (memory, name) = (
+            session.local().clone(),
+            name.unwrap_or_else(|| INDEX.to_owned()),
+        );
         let (path, state, content) = match &self.at {
             Some(at) => {
                 let (then, path, _) = restore::version_at(
@@ -84,10 +87,6 @@ impl Show {
             ),
             _ => (path, state),
         };
-        content.bytes();
-        session
-            .store()?
-            .verify_reads()
-            .map(|()| (path, state, content))
+        Ok((path, state, content))
     }
 }

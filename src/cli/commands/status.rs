@@ -7,8 +7,8 @@ use crate::memory::text::count;
 use crate::memory::{TEAM_FOLDER, archive, entry};
 use crate::merge::changes::Change;
 use crate::merge::disagreement::{self, Disagreement};
-use crate::sync::outcome::Outcome;
-use crate::sync::{Held, Session};
+use crate::sync::last_sync::LastSync;
+use crate::sync::{Held, View};
 use crate::team::{self, proposals};
 use crate::unattended::notices;
 use serde::Serialize;
@@ -59,11 +59,11 @@ struct OpenProposal {
 }
 
 fn summarise(cx: &Context, binding: &Binding) -> Result<Summary> {
-    let mut session = Session::look(&cx.machine, binding)?;
+    let session = View::open(&cx.machine, binding)?;
     let (report, memory, outcome) = (
-        session.preview()?,
-        session.local()?,
-        Outcome::load(&cx.machine, &binding.key),
+        session.preview()?.report,
+        session.local().clone(),
+        LastSync::load(&cx.machine, &binding.key),
     );
     let (policy, private) = (memory.policy().clone(), session.private());
     let caps = Limits::caps(&policy);

@@ -9,7 +9,7 @@ use crate::history::{self, diff};
 use crate::memory::text::shorten;
 use crate::memory::{Frontmatter, Memory, Policy, archive};
 use crate::merge::merge_memory;
-use crate::sync::Session;
+use crate::sync::View;
 use crate::tidy::{self, Suggestion, Surroundings, rewrite};
 
 const UNDO: &str = "To take it all back: git mem undo";
@@ -37,12 +37,18 @@ enum Step<'a> {
 impl Tidy {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let binding = cx.binding_or_local()?;
-        let mut session = Session::look(&cx.machine, &binding)?;
-        let memory = session.local()?;
+        let session = View::open(&cx.machine, &binding)?;
+        let memory = session.local().clone();
         let policy = memory.policy().clone();
         if let Some(command) = &self.with {
             // The command may send what it reads to a model, so it gets only what may leave this machine.
-            return run_command(cx, &binding, command, &session.publishable()?, &policy);
+            return run_command(
+                cx,
+                &binding,
+                command,
+                &session.preview()?.publishable,
+                &policy,
+            );
         }
         let checkout = if cx.cwd.starts_with(&binding.dir) {
             &binding.root

@@ -30,7 +30,7 @@ pub struct Watch {
 fn times(bindings: &[Binding]) -> Vec<Option<u64>> {
     bindings
         .iter()
-        .map(|binding| directory::times(binding).ok())
+        .map(|binding| directory::times_hash(binding).ok())
         .collect()
 }
 

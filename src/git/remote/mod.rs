@@ -7,7 +7,7 @@ pub use answer::outcome;
 pub use transport::{Push, Pushed, Transport};
 
 use super::settings::{Settings, pass_on};
-use super::{Running, in_store, peek_ref};
+use super::{Running, flush, in_store, peek_ref};
 use crate::error::RemoteError;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -23,9 +23,12 @@ const TIMEOUT_WITH_PROMPTS: Duration = Duration::from_secs(120);
 /// command line holds a credential.
 const REMOTE_NAME: &str = "git-mem";
 /// Settings for every exchange. They override the user's own.
-const FIXED_CONFIG: [(&str, &str); 6] = [
+const FIXED_CONFIG: [(&str, &str); 8] = [
     ("core.hooksPath", "/dev/null"),
-    ("core.fsync", "objects,reference"),
+    // What a fetch brings stays one pack with one index, which costs two flushes.
+    ("core.fsync", "pack,pack-metadata"),
+    ("fetch.unpackLimit", "1"),
+    ("pack.writeReverseIndex", "false"),
     ("core.logAllRefUpdates", "false"),
     ("fetch.writeCommitGraph", "false"),
     ("push.negotiate", "false"),
@@ -126,6 +129,17 @@ impl GitRemote {
         peek_ref(&self.store, target) == Some(tip)
     }
 
+    fn run_fetch(&self, branches: &[(&str, String)]) -> Result<(), RemoteError> {
+        let mut command = self.git();
+        command.args(FETCH);
+        for (branch, target) in branches {
+            // As a pattern, a branch that is missing does not fail the fetch of the others.
+            command.arg(format!("+refs/heads/{branch}*:{target}*"));
+        }
+        self.run_checked(&mut command)?;
+        Ok(())
+    }
+
     /// Git on the store, set up to reach this remote.
     fn git(&self) -> Command {
         let mut command = in_store(&self.store);
@@ -172,14 +186,14 @@ impl Transport for GitRemote {
             tracing::debug!("no fetch is needed: the remote's refs have not moved");
             return Ok(());
         }
-        let mut command = self.git();
-        command.args(FETCH);
-        for (branch, target) in branches {
-            // As a pattern, a branch that is missing does not fail the fetch of the others.
-            command.arg(format!("+refs/heads/{branch}*:{target}*"));
+        match self.run_fetch(branches) {
+            Err(error) if flush::is_unsupported(error.words()) => {
+                let mut without_flush = self.clone();
+                without_flush.config.push(flush::turned_off());
+                without_flush.run_fetch(branches)
+            }
+            fetched => fetched,
         }
-        self.run_checked(&mut command)?;
-        Ok(())
     }
 
     fn push(&self, pushes: &[Push]) -> Result<Vec<Pushed>, RemoteError> {

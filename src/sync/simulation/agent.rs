@@ -1,191 +1,258 @@
-//! An agent that writes to a memory directory, and a ledger of what it did. Each fact has a token of its own.
+//! An agent that writes to a memory directory.
 
+use super::control;
+use super::ledger::{Ledger, entry_of, tokens};
+use crate::disk;
+use crate::memory::INDEX;
 use fastrand::Rng;
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::Path;
 
-#[derive(Default)]
-pub struct Ledger {
-    next: u32,
-    pub written: BTreeSet<String>,
-    pub deleted: BTreeSet<String>,
-    /// For each deleted fact, its entry.
-    pub deleted_with: BTreeMap<String, String>,
-    /// The entry and the machine of each edit and deletion.
-    pub edits: Vec<(String, usize)>,
-    pub log: Vec<String>,
-    pub tick: u32,
+/// What a half-written topic file holds: the start of its frontmatter.
+pub const CUT_OFF_TEXT: &str = "---\nmeta";
+
+/// What an agent can do to its memory.
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    AddEntry,
+    AppendFact,
+    EditSummary,
+    DeleteLastFact,
+    RenameEntry,
+    AddInlineNote,
+    /// Other bullets, and the pointers in another order.
+    RewriteIndex,
+    DeleteEntry,
+    /// A sync should hold this back.
+    DeleteAllEntries,
+    /// Changes only a note's `modified` time.
+    Restamp,
 }
 
-pub fn tokens(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| word.starts_with("fact"))
-        .map(str::to_owned)
+/// Each action, and how often it is taken.
+const WEIGHTS: [(Action, u32); 10] = [
+    (Action::AddEntry, 12),
+    (Action::AppendFact, 6),
+    (Action::EditSummary, 3),
+    (Action::DeleteLastFact, 3),
+    (Action::RenameEntry, 3),
+    (Action::AddInlineNote, 3),
+    (Action::RewriteIndex, 3),
+    (Action::DeleteEntry, 5),
+    (Action::DeleteAllEntries, 1),
+    (Action::Restamp, 3),
+];
+
+fn random_action(rng: &mut Rng) -> Action {
+    let total: u32 = WEIGHTS.iter().map(|(_, weight)| weight).sum();
+    let mut pick = rng.u32(..total);
+    for (action, weight) in WEIGHTS {
+        if pick < weight {
+            return action;
+        }
+        pick -= weight;
+    }
+    unreachable!("the pick is less than the total")
+}
+
+/// The names of the topic files that agents made, in order.
+pub fn entries_in(dir: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    for file in disk::list_folder(dir).unwrap() {
+        let name = disk::file_name(&file);
+        if name.starts_with("entry") {
+            names.push(name.into_owned());
+        }
+    }
+    names.sort();
+    names
+}
+
+/// The agent of one machine, for the length of one action.
+pub struct Agent<'a> {
+    pub machine: usize,
+    pub dir: &'a Path,
+    pub ledger: &'a mut Ledger,
+    pub rng: &'a mut Rng,
+}
+
+impl Agent<'_> {
+    pub fn act(&mut self) {
+        fs::create_dir_all(self.dir).unwrap();
+        let Some(name) = self.rng.choice(entries_in(self.dir)) else {
+            self.take(Action::AddEntry, "");
+            return;
+        };
+        let action = random_action(self.rng);
+        self.take(action, &name);
+    }
+
+    /// `name` is the entry to act on, for an action that needs one.
+    fn take(&mut self, action: Action, name: &str) {
+        let number = self.ledger.new_number();
+        let line = format!("{}: {action:?} {name} (from {number})", self.machine);
+        self.ledger.story.push(line);
+        match action {
+            Action::AddEntry => self.add_entry(number),
+            Action::AppendFact => self.append_fact(name),
+            Action::EditSummary => self.edit_summary(name),
+            Action::DeleteLastFact => self.delete_last_fact(name),
+            Action::RenameEntry => self.rename_entry(name, number),
+            Action::AddInlineNote => self.add_inline_note(),
+            Action::RewriteIndex => self.rewrite_index(),
+            Action::DeleteEntry => self.delete_entry(name),
+            Action::DeleteAllEntries => self.delete_all_entries(),
+            Action::Restamp => self.write(name, &self.read(name).replace("T00:", "T01:")),
+        }
+    }
+
+    fn add_entry(&mut self, number: u32) {
+        let name = format!("entry{number}.md");
+        let year = 2000 + self.rng.u32(..50);
+        let frontmatter =
+            format!("---\nmetadata:\n  type: project\n  modified: {year}-01-01T00:00:00Z\n---\n");
+        let first = self.ledger.new_fact();
+        let second = self.ledger.new_fact();
+        self.write(&name, &format!("{frontmatter}\n{first}\n\n{second}\n"));
+        let summary = self.ledger.new_fact();
+        let index = self.index();
+        self.write(INDEX, &format!("{index}- [Note]({name}) — {summary}\n"));
+    }
+
+    fn append_fact(&mut self, name: &str) {
+        let fact = self.ledger.new_fact();
+        self.ledger.note_edit(name, self.machine);
+        self.write(name, &format!("{}\n{fact}\n", self.read(name)));
+    }
+
+    fn edit_summary(&mut self, name: &str) {
+        let index = self.index();
+        let link_end = format!("({name}) — ");
+        if !index.contains(&link_end) {
+            return;
+        }
+        let fact = self.ledger.new_fact();
+        self.ledger.note_edit(name, self.machine);
+        self.write(
+            INDEX,
+            &index.replace(&link_end, &format!("{link_end}{fact} ")),
+        );
+    }
+
+    fn delete_last_fact(&mut self, name: &str) {
+        let text = self.read(name);
+        let mut facts = tokens(&text);
+        if facts.len() <= 2 {
+            return;
+        }
+        let last = facts.pop().unwrap();
+        let rest = without_lines(&text, &format!("{last}."));
+        self.write(name, &format!("{}\n", rest.trim_end()));
+        self.ledger.note_edit(name, self.machine);
+        self.ledger.note_deleted_fact(last, name);
+    }
+
+    fn rename_entry(&mut self, name: &str, number: u32) {
+        let new_name = format!("{}-{number}.md", entry_of(name));
+        fs::rename(self.dir.join(name), self.dir.join(&new_name)).unwrap();
+        self.ledger.note_edit(name, self.machine);
+        let index = self.index();
+        self.write(
+            INDEX,
+            &index.replace(&format!("({name})"), &format!("({new_name})")),
+        );
+    }
+
+    fn add_inline_note(&mut self) {
+        let fact = self.ledger.new_fact();
+        self.write(INDEX, &format!("{}- {fact}\n", self.index()));
+    }
+
+    fn rewrite_index(&mut self) {
+        let mut lines = Vec::new();
+        for line in self.index().lines() {
+            lines.push(line.replacen("- [", "* [", 1) + "\n");
+        }
+        if let Some(first_pointer) = lines.iter().position(|line| line.starts_with('*')) {
+            self.rng.shuffle(&mut lines[first_pointer..]);
+        }
+        self.write(INDEX, &lines.concat());
+    }
+
+    fn delete_entry(&mut self, name: &str) {
+        let index = self.index();
+        let rest = without_lines(&index, &format!("({name})"));
+        let mut facts = tokens(&index);
+        facts.retain(|token| !tokens(&rest).contains(token));
+        facts.extend(tokens(&self.read(name)));
+        for token in facts {
+            self.ledger.note_deleted_fact(token, name);
+        }
+        self.ledger.note_deleted_entry(name, self.machine);
+        fs::remove_file(self.dir.join(name)).unwrap();
+        self.write(INDEX, &rest);
+    }
+
+    fn delete_all_entries(&mut self) {
+        for name in entries_in(self.dir) {
+            self.delete_entry(&name);
+        }
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.dir.join(name)).unwrap()
+    }
+
+    /// The index, or the start of a new one.
+    fn index(&self) -> String {
+        match disk::read_text(&self.dir.join(INDEX)).unwrap() {
+            Some(index) => index,
+            None => "# Memory\n\n".to_owned(),
+        }
+    }
+
+    /// Writes in place or by rename, as shells and agents do.
+    fn write(&mut self, name: &str, text: &str) {
+        let file = self.dir.join(name);
+        if self.rng.bool() {
+            write_now(&mut File::create(file).unwrap(), text);
+        } else {
+            let draft = self.dir.join(".draft");
+            write_now(&mut File::create(&draft).unwrap(), text);
+            fs::rename(draft, file).unwrap();
+        }
+    }
+}
+
+/// Writes, and dates the file by the simulated clock.
+fn write_now(file: &mut File, text: &str) {
+    file.write_all(text.as_bytes()).unwrap();
+    file.set_modified(control::clock().unwrap()).unwrap();
+}
+
+fn without_lines(text: &str, part: &str) -> String {
+    text.split_inclusive('\n')
+        .filter(|line| !line.contains(part))
         .collect()
 }
 
-fn read(path: &Path) -> String {
-    fs::read_to_string(path).unwrap_or_default()
+/// A writer that has truncated a topic file, and written only the start of it again.
+pub struct SlowWriter {
+    file: File,
+    rest: String,
 }
 
-/// An entry keeps its number through renames.
-fn entry_of(name: &str) -> String {
-    name.split(['-', '.']).next().unwrap().to_owned()
-}
-
-impl Ledger {
-    /// A sentence with a new token, in words that no other has.
-    fn fact(&mut self) -> String {
-        self.next += 1;
-        self.written.insert(format!("fact{}", self.next));
-        format!("Some{0} thing{0} is fact{0}.", self.next)
+impl SlowWriter {
+    pub fn start(path: &Path) -> SlowWriter {
+        let text = fs::read_to_string(path).unwrap();
+        let rest = text.strip_prefix(CUT_OFF_TEXT).unwrap().to_owned();
+        let mut file = File::create(path).unwrap();
+        write_now(&mut file, CUT_OFF_TEXT);
+        SlowWriter { file, rest }
     }
 
-    /// Writes in place or by rename, as shells and the client do.
-    fn write(&mut self, rng: &mut Rng, path: &Path, text: String) {
-        let draft = if rng.bool() {
-            path.with_file_name(".draft")
-        } else {
-            path.to_owned()
-        };
-        fs::write(&draft, text).unwrap();
-        fs::rename(draft, path).unwrap();
-    }
-
-    pub fn act(&mut self, rng: &mut Rng, machine: usize, dir: &Path) {
-        self.tick += 1;
-        fs::create_dir_all(dir).unwrap();
-        let (index_path, index) = (dir.join("MEMORY.md"), read(&dir.join("MEMORY.md")));
-        let mut topics: Vec<String> = fs::read_dir(dir)
-            .unwrap()
-            .map(|file| file.unwrap().file_name().into_string().unwrap())
-            .filter(|name| name.starts_with("entry"))
-            .collect();
-        topics.sort();
-        let name = rng.choice(topics).unwrap_or_default();
-        let (path, text) = (dir.join(&name), read(&dir.join(&name)));
-        let without = |text: &str, part: &str| {
-            text.split_inclusive('\n')
-                .filter(|line| !line.contains(part))
-                .collect::<String>()
-        };
-        let action = if name.is_empty() { 0 } else { rng.u8(..14) };
-        self.log.push(format!(
-            "{machine}: action {action} on {name}, next fact {}",
-            self.next + 1
-        ));
-        if (4..11).contains(&action) {
-            self.edits.push((entry_of(&name), machine));
-        }
-        match action {
-            0..4 => {
-                let (name, body) = (
-                    format!("entry{}.md", self.next),
-                    [self.fact(), self.fact()].join("\n\n"),
-                );
-                let stamp = format!("{}-01-01T00:00:00Z", 2000 + rng.u32(..50));
-                self.write(
-                    rng,
-                    &dir.join(&name),
-                    format!(
-                        "---\nmetadata:\n  type: project\n  modified: {stamp}\n---\n\n{body}\n"
-                    ),
-                );
-                let line = format!("- [Note]({name}) — {}\n", self.fact());
-                self.write(
-                    rng,
-                    &index_path,
-                    if index.is_empty() {
-                        format!("# Memory\n\n{line}")
-                    } else {
-                        index + &line
-                    },
-                );
-            }
-            4 | 5 => {
-                let fact = self.fact();
-                self.write(rng, &path, format!("{text}\n{fact}\n"));
-            }
-            6 => {
-                let hook = format!("({name}) — {} ", self.fact());
-                let Some(edited) = Some(index.replace(&format!("({name}) — "), &hook))
-                    .filter(|edited| *edited != index)
-                else {
-                    self.written.remove(&format!("fact{}", self.next));
-                    return;
-                };
-                self.write(rng, &index_path, edited);
-            }
-            7 if tokens(&text).len() > 2 => {
-                let token = tokens(&text).pop().unwrap();
-                self.write(
-                    rng,
-                    &path,
-                    without(&text, &format!("{token}.")).trim_end().to_owned() + "\n",
-                );
-                self.deleted_with.insert(token.clone(), entry_of(&name));
-                self.deleted.insert(token);
-            }
-            8 => {
-                let new = format!("{}-{}.md", entry_of(&name), self.tick);
-                fs::rename(&path, dir.join(&new)).unwrap();
-                self.write(
-                    rng,
-                    &index_path,
-                    index.replace(&format!("({name})"), &format!("({new})")),
-                );
-            }
-            9 => {
-                let fact = self.fact();
-                self.edits.pop();
-                self.write(rng, &index_path, format!("{index}- {fact}\n"));
-            }
-            10 => {
-                // A rewrite: other bullets, and the pointers in another order.
-                let mut lines: Vec<String> = index
-                    .lines()
-                    .map(|line| line.replacen("- [", "* [", 1) + "\n")
-                    .collect();
-                let pointers = lines
-                    .iter()
-                    .take_while(|line| !line.starts_with('*'))
-                    .count();
-                rng.shuffle(&mut lines[pointers..]);
-                self.edits.pop();
-                self.write(rng, &index_path, lines.concat());
-            }
-            11 | 12 => {
-                let rest = without(&index, &format!("({name})"));
-                let lines = tokens(&index)
-                    .into_iter()
-                    .filter(|token| !tokens(&rest).contains(token));
-                for token in tokens(&text).into_iter().chain(lines) {
-                    self.deleted_with.insert(token.clone(), entry_of(&name));
-                    self.deleted.insert(token);
-                }
-                self.edits
-                    .push((format!("deleted {}", entry_of(&name)), machine));
-                fs::remove_file(&path).unwrap();
-                self.write(rng, &index_path, rest);
-            }
-            _ => self.write(rng, &path, text.replace("T00:", "T01:")),
-        }
-    }
-
-    /// Whether one machine deleted a fact's whole entry and another edited it, which brings back all of its version.
-    pub fn may_return(&self, token: &str) -> bool {
-        let Some(entry) = self.deleted_with.get(token) else {
-            return false;
-        };
-        let deleters: Vec<usize> = self
-            .edits
-            .iter()
-            .filter(|edit| edit.0 == format!("deleted {entry}"))
-            .map(|edit| edit.1)
-            .collect();
-        self.edits.iter().any(|(edited, machine)| {
-            edited == entry && deleters.iter().any(|deleter| deleter != machine)
-        })
+    pub fn finish(mut self) {
+        write_now(&mut self.file, &self.rest);
     }
 }

@@ -1,43 +1,125 @@
-//! What the simulation does to a sync at each of its steps.
+//! The things that go wrong with a simulated sync.
 
-use std::cell::{Cell, RefCell};
+use super::agent::{Agent, SlowWriter};
+use super::control::{self, Moment};
+use super::ledger::Ledger;
+use super::remote::Connection;
+use fastrand::Rng;
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
 
-type Hook = Box<dyn FnMut(&'static str)>;
+/// About as many checkpoints as a long sync passes.
+const CHECKPOINTS: usize = 24;
 
-thread_local! {
-    static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) };
-    static IS_SIMULATED: Cell<bool> = const { Cell::new(false) };
+/// What goes with one sync.
+#[derive(Clone, Copy, Debug)]
+pub struct Circumstances {
+    pub connection: Connection,
+    pub allow_deletes: bool,
+    /// The checkpoint at which the sync dies. The first is 1.
+    pub crash_at: Option<usize>,
+    /// The checkpoint at which the agent writes.
+    pub write_at: Option<usize>,
+    /// A file is half-written when the sync starts.
+    pub has_slow_writer: bool,
+    pub command: Option<Command>,
 }
 
-pub fn step(name: &'static str) {
-    if let Some(mut hook) = HOOK.take() {
-        hook(name);
-        HOOK.set(Some(hook));
+/// What the user changes through git-mem, as part of the sync.
+#[derive(Clone, Copy, Debug)]
+pub enum Command {
+    LowerTheCap,
+    /// The number picks the entry.
+    Archive(usize),
+}
+
+impl Circumstances {
+    pub const CALM: Circumstances = Circumstances {
+        connection: Connection::Up,
+        allow_deletes: true,
+        crash_at: None,
+        write_at: None,
+        has_slow_writer: false,
+        command: None,
+    };
+
+    pub fn random(rng: &mut Rng) -> Circumstances {
+        let connection = match rng.u8(..6) {
+            0 => Connection::Down,
+            1 => Connection::DropsAnswer,
+            _ => Connection::Up,
+        };
+        let mut command = None;
+        if one_in(12, rng) {
+            command = Some(Command::Archive(rng.usize(..)));
+        }
+        Circumstances {
+            connection,
+            allow_deletes: one_in(3, rng),
+            crash_at: random_checkpoint(rng),
+            write_at: random_checkpoint(rng),
+            has_slow_writer: one_in(5, rng),
+            command,
+        }
     }
 }
 
-pub fn starts_no_process() -> bool {
-    IS_SIMULATED.get()
+fn one_in(times: u8, rng: &mut Rng) -> bool {
+    rng.u8(..times) == 0
 }
 
-/// Stops the sync as a kill would: none of its code runs after this, but for the release of its lock.
-pub fn crash() -> ! {
-    std::panic::resume_unwind(Box::new(Crash))
+fn random_checkpoint(rng: &mut Rng) -> Option<usize> {
+    if !one_in(3, rng) {
+        return None;
+    }
+    Some(rng.usize(1..CHECKPOINTS))
 }
 
-struct Crash;
+/// What happens to one sync while it runs.
+pub struct Interference {
+    pub circumstances: Circumstances,
+    pub machine: usize,
+    pub dir: PathBuf,
+    pub ledger: Rc<RefCell<Ledger>>,
+    pub rng: Rng,
+    pub checkpoints_passed: usize,
+    pub slow_writer: Option<SlowWriter>,
+}
 
-/// Runs `sync` with `hook` called at each step. `None` if it crashed.
-pub fn with_hook<T>(hook: Hook, sync: impl FnOnce() -> T) -> Option<T> {
-    HOOK.set(Some(hook));
-    IS_SIMULATED.set(true);
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(sync));
-    HOOK.take();
-    result
-        .map_err(|panic| {
-            if !panic.is::<Crash>() {
-                std::panic::resume_unwind(panic)
-            }
-        })
-        .ok()
+impl Interference {
+    pub fn at(&mut self, moment: Moment) {
+        let Moment::Checkpoint(name) = moment else {
+            // The slow writer needs only a moment, if the sync gives it one.
+            self.finish_slow_write();
+            return;
+        };
+        self.checkpoints_passed += 1;
+        if self.circumstances.write_at == Some(self.checkpoints_passed) {
+            self.finish_slow_write();
+            self.tell(&format!("a write {name}"));
+            let mut agent = Agent {
+                machine: self.machine,
+                dir: &self.dir,
+                ledger: &mut self.ledger.borrow_mut(),
+                rng: &mut self.rng,
+            };
+            agent.act();
+        }
+        if self.circumstances.crash_at == Some(self.checkpoints_passed) {
+            self.tell(&format!("a crash {name}"));
+            control::crash();
+        }
+    }
+
+    pub fn finish_slow_write(&mut self) {
+        if let Some(writer) = self.slow_writer.take() {
+            writer.finish();
+        }
+    }
+
+    pub fn tell(&self, event: &str) {
+        let line = format!("{}: {event}", self.machine);
+        self.ledger.borrow_mut().story.push(line);
+    }
 }

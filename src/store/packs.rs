@@ -1,0 +1,56 @@
+//! Putting new objects on the disk.
+
+use super::{Store, to_oid, unwritten};
+use crate::disk;
+use crate::error::{At, Result};
+use crate::memory::Id;
+use std::path::Path;
+
+/// `git prune` removes a folder with this prefix, if a crash leaves one.
+const DRAFT_PREFIX: &str = "tmp_objdir-";
+/// Asks git2 for the permissions that git gives a pack.
+const DEFAULT_MODE: u32 = 0;
+
+impl Store {
+    /// Writes all new objects as one pack, and waits until it is on the disk.
+    /// It must come before anything that names them: a ref, the state, or a `git` process.
+    pub fn flush(&self) -> Result<()> {
+        if self.unflushed.borrow().is_empty() {
+            return Ok(());
+        }
+        let objects = self.path().join("objects");
+        let draft = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .tempdir_in(&objects)
+            .at(&objects)?;
+        let name = self.write_pack(draft.path()).map_err(unwritten)?;
+        // Git finds a pack by its index, so the index goes last.
+        for extension in ["pack", "idx"] {
+            let file = format!("pack-{name}.{extension}");
+            let written = draft.path().join(&file);
+            let target = objects.join("pack").join(&file);
+            disk::flush(&written)?;
+            std::fs::rename(written, &target).at(&target)?;
+        }
+        self.unflushed.borrow_mut().clear();
+        Ok(())
+    }
+
+    /// Returns the name of the pack.
+    fn write_pack(&self, folder: &Path) -> Result<String, git2::Error> {
+        let mut pack = self.repo.packbuilder()?;
+        for object in self.unflushed.borrow().iter() {
+            pack.insert_object(to_oid(*object), None)?;
+        }
+        pack.write(folder, DEFAULT_MODE)?;
+        let name = pack.name()?.expect("a pack that was written has a name");
+        Ok(name.to_owned())
+    }
+
+    /// Waits until an object that the `git` program wrote is on the disk.
+    pub fn flush_loose(&self, object: Id) -> Result<()> {
+        let name = object.to_string();
+        let (folder, file) = name.split_at(2);
+        disk::flush(&self.path().join("objects").join(folder).join(file))
+    }
+}

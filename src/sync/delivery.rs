@@ -1,0 +1,173 @@
+//! Brings a directory up to the local history, merging whatever is written to it meanwhile.
+
+use super::checkpoint::checkpoint;
+use super::directory::Directory;
+use super::held::{Held, Hold};
+use super::locked::LockedReplica;
+use super::report::Report;
+use super::snapshot::Snapshot;
+use super::staging::Staging;
+use super::state::Swap;
+use super::swap;
+use crate::disk;
+use crate::error::Result;
+use crate::memory::tree::changed;
+use crate::memory::{Blob, Id, MemoryPath};
+use crate::merge::moves::is_moved_text;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// A writer that keeps getting in is left to the next sync.
+const MOST_ROUNDS: usize = 5;
+
+/// `snapshot` must be the one that was last recorded. Returns the directory as it is afterwards,
+/// and leaves it to the caller to save the state.
+pub fn deliver(
+    replica: &mut LockedReplica,
+    mut snapshot: Snapshot,
+    report: &mut Report,
+) -> Result<Snapshot> {
+    let mut failures = Vec::new();
+    for _ in 0..MOST_ROUNDS {
+        let Some(seen) = replica.state.seen else {
+            break;
+        };
+        let paths = paths_to_write(&snapshot);
+        if paths.is_empty() {
+            failures.clear();
+            break;
+        }
+        failures = swap_files(replica, &snapshot, &paths, seen)?;
+        snapshot = read_again(replica)?;
+        report.refilled |= snapshot.was_wiped;
+    }
+    report.held.extend(failures);
+    Ok(snapshot)
+}
+
+/// Delivers what the local history has already, for a sync that makes no plan.
+pub fn catch_up(replica: &mut LockedReplica, report: &mut Report) -> Result<()> {
+    let snapshot = read_again(replica)?;
+    report.refilled |= snapshot.was_wiped;
+    deliver(replica, snapshot, report)?;
+    replica.save()
+}
+
+fn read_again(replica: &mut LockedReplica) -> Result<Snapshot> {
+    let directory = Directory::read(&replica.binding)?;
+    let snapshot = Snapshot::take(replica, directory)?;
+    replica.record(&snapshot, "Snapshot")?;
+    Ok(snapshot)
+}
+
+/// When a file is written, from first to last.
+///
+/// Text leaves its old place before it reaches its new one, or after a crash both copies could be
+/// edited. Otherwise a file comes before the index that points to it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Deletion,
+    DeletionOfIndex,
+    File,
+    Index,
+    TextMovedOutOfIndex,
+}
+
+fn turn_of(path: &MemoryPath, snapshot: &Snapshot) -> Turn {
+    let is_index = *path == snapshot.local.policy().index;
+    let is_new = !snapshot.actual.files.contains_key(path);
+    match snapshot.local.files.get(path) {
+        None if is_index => Turn::DeletionOfIndex,
+        None => Turn::Deletion,
+        Some(content) if is_new && is_moved_text(content) => Turn::TextMovedOutOfIndex,
+        Some(_) if is_index => Turn::Index,
+        Some(_) => Turn::File,
+    }
+}
+
+/// A file that could not be read is not written either.
+fn paths_to_write(snapshot: &Snapshot) -> Vec<&MemoryPath> {
+    let mut paths = changed(&snapshot.actual.files, &snapshot.local.files);
+    paths.retain(|path| !snapshot.directory.is_skipped(path));
+    paths.sort_by_cached_key(|path| turn_of(path, snapshot));
+    paths
+}
+
+/// Stages the files, journals their swaps, and makes them. Returns those that failed.
+fn swap_files(
+    replica: &mut LockedReplica,
+    snapshot: &Snapshot,
+    paths: &[&MemoryPath],
+    seen: Id,
+) -> Result<Vec<Held>> {
+    let staging = Staging::create(replica.machine, &replica.binding)?;
+    let swaps = stage(replica, &staging, snapshot, paths, seen)?;
+    checkpoint("after staging");
+    replica.state.swaps.extend(swaps.iter().cloned());
+    if staging.is_on_file_system_of_store {
+        replica.save()?;
+    } else {
+        replica.save_permanently()?;
+    }
+
+    let dir = &replica.binding.dir;
+    let mut failures = Vec::new();
+    for swap in &swaps {
+        checkpoint("before a swap");
+        tracing::debug!(path = %swap.path, deletes = swap.put.is_none(), "writing");
+        if let Err(error) = swap::perform(dir, swap) {
+            tracing::warn!(path = %swap.path, %error, "could not write");
+            let cause = error.to_string();
+            failures.push(Held::new(&swap.path, Hold::Undelivered { cause }));
+        }
+    }
+    checkpoint("after the swaps");
+    if !staging.is_on_file_system_of_store {
+        // The next save says that the swaps are done, and must not outlive them.
+        flush_folders(dir, &swaps)?;
+    }
+    Ok(failures)
+}
+
+fn stage(
+    replica: &mut LockedReplica,
+    staging: &Staging,
+    snapshot: &Snapshot,
+    paths: &[&MemoryPath],
+    seen: Id,
+) -> Result<Vec<Swap>> {
+    let mut swaps = Vec::new();
+    for &path in paths {
+        replica.state.next_slot += 1;
+        let content = snapshot.local.files.get(path);
+        let swap = Swap {
+            path: path.clone(),
+            slot: staging.folder.join(replica.state.next_slot.to_string()),
+            expected: snapshot.actual.files.get(path).map(Blob::id),
+            put: content.map(Blob::id),
+            before: seen,
+            time: replica.machine.time.as_second(),
+            done: false,
+        };
+        swap::stage(&replica.binding.dir, &swap, content)?;
+        swaps.push(swap);
+    }
+    // A slot that is swapped in before its content is on the disk could come back empty.
+    let filled = swaps.iter().filter(|swap| swap.put.is_some());
+    let slots: Vec<&Path> = filled.map(|swap| swap.slot.as_path()).collect();
+    disk::flush_all(&slots)?;
+    Ok(swaps)
+}
+
+fn flush_folders(dir: &Path, swaps: &[Swap]) -> Result<()> {
+    let mut folders = BTreeSet::new();
+    for swap in swaps {
+        let mut folder = dir.join(swap.path.as_str());
+        folder.pop();
+        folders.insert(folder);
+    }
+    for folder in folders {
+        disk::flush(&folder)?;
+    }
+    Ok(())
+}

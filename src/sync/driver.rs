@@ -1,0 +1,239 @@
+//! What goes around the steps of a sync: taking the locks, sharing connections, and starting again
+//! after a damaged store has been rebuilt.
+
+use super::editor::Editor;
+use super::last_sync::LastSync;
+use super::locked::{LockedReplica, enter_store};
+use super::options::{Options, Reach};
+use super::rebuild;
+use super::replica::Replica;
+use super::report::Report;
+use super::steps::{self, Job, Prepare};
+use crate::config::{Binding, BindingKind, Machine};
+use crate::disk::Lock;
+use crate::error::{Error, Result};
+use crate::git::{GitRemote, Project, Settings, Transport};
+use crate::memory::Memory;
+use crate::store::upkeep;
+use std::time::Duration;
+
+/// How long an edit waits for the agent's consolidation.
+const EDIT_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Syncs each binding, and returns their reports in the same order. Those on one remote share its
+/// connections, and one that fails does not stop the rest.
+pub fn sync(machine: &Machine, bindings: &[Binding], options: Options) -> Vec<Report> {
+    sync_with(machine, bindings, options, &mut |_| Ok(()))
+}
+
+/// Syncs one binding, for a caller that cannot go on if that fails.
+pub fn sync_one(
+    machine: &Machine,
+    binding: &Binding,
+    options: Options,
+    prepare: Prepare,
+) -> Result<Report> {
+    let mut reports = sync_with(machine, std::slice::from_ref(binding), options, prepare);
+    reports.remove(0).into_result()
+}
+
+/// Changes a memory on this machine, with the same care as a sync. The next sync sends the change.
+/// `change` runs a second time if the store has to be rebuilt.
+pub fn edit<T>(
+    machine: &Machine,
+    binding: &Binding,
+    subject: &str,
+    mut change: impl FnMut(&mut Memory, &Replica) -> Result<T>,
+) -> Result<(T, Report)> {
+    let options = Options {
+        reach: Reach::Local,
+        patience: EDIT_PATIENCE,
+        ..Options::default()
+    };
+    let mut value = None;
+    let report = sync_one(machine, binding, options, &mut |editor: &mut Editor| {
+        value = Some(editor.edit(subject, &mut change)?);
+        Ok(())
+    })?;
+    Ok((value.expect("a sync that succeeds has prepared"), report))
+}
+
+/// As [`sync`], with a chance to change each memory before it is planned.
+pub fn sync_with(
+    machine: &Machine,
+    bindings: &[Binding],
+    options: Options,
+    prepare: Prepare,
+) -> Vec<Report> {
+    let is_check_wanted = upkeep::is_check_wanted(&machine.store_path());
+    let mut reports = if is_check_wanted && !options.dry_run {
+        // No sync begins, so that none reports success from a store that is about to be replaced.
+        fail_all(bindings, || Error::Damaged("a read failed".to_owned()))
+    } else {
+        lock_and_sync(machine, bindings, options, prepare)
+    };
+    if !options.dry_run {
+        retry_after_repair(machine, bindings, options, prepare, &mut reports);
+    }
+    reports
+}
+
+/// Syncs again each binding whose report says that the store is damaged, and replaces that report.
+fn retry_after_repair(
+    machine: &Machine,
+    bindings: &[Binding],
+    options: Options,
+    prepare: Prepare,
+    reports: &mut [Report],
+) {
+    let mut positions = Vec::new();
+    let mut damaged = Vec::new();
+    for (position, report) in reports.iter().enumerate() {
+        if matches!(report.error, Some(Error::Damaged(_))) {
+            positions.push(position);
+            damaged.push(bindings[position].clone());
+        }
+    }
+    if positions.is_empty() {
+        return;
+    }
+    let old_store = match rebuild::set_aside_if_damaged(machine, bindings) {
+        Ok(old_store) => old_store,
+        Err(error) => {
+            reports[positions[0]].error = Some(error);
+            return;
+        }
+    };
+    let again = lock_and_sync(machine, &damaged, options, prepare);
+    for (position, mut report) in positions.into_iter().zip(again) {
+        report.damaged_store = old_store.clone();
+        reports[position] = report;
+    }
+}
+
+fn fail_all(bindings: &[Binding], error: impl Fn() -> Error) -> Vec<Report> {
+    bindings
+        .iter()
+        .map(|binding| Report::failed(binding, error()))
+        .collect()
+}
+
+fn lock_and_sync(
+    machine: &Machine,
+    bindings: &[Binding],
+    options: Options,
+    prepare: Prepare,
+) -> Vec<Report> {
+    let _store_lock = match enter_store(machine) {
+        Ok(lock) => lock,
+        Err(error) => return fail_all(bindings, || Error::StoreWrite(error.to_string())),
+    };
+    // Locks are taken in one order everywhere, so that two runs cannot wait for each other.
+    let mut in_lock_order: Vec<(usize, &Binding)> = bindings.iter().enumerate().collect();
+    in_lock_order.sort_by_key(|(_, binding)| &binding.key);
+    let mut opened = Vec::new();
+    for (position, binding) in in_lock_order {
+        opened.push((position, open_job(machine, binding, options)));
+    }
+
+    let jobs = opened.iter_mut().filter_map(|(_, job)| job.as_mut().ok());
+    for group in group_by_remote(jobs) {
+        let remote = group.remote.as_ref().map(|git| git as &dyn Transport);
+        steps::sync_batch(group.jobs, remote, prepare);
+    }
+
+    opened.sort_by_key(|(position, _)| *position);
+    let mut reports = Vec::new();
+    for (position, job) in opened {
+        reports.push(match job {
+            Ok(job) => job.report,
+            Err(error) => {
+                let report = Report::failed(&bindings[position], error);
+                report.log();
+                report
+            }
+        });
+    }
+    reports
+}
+
+fn open_job<'a>(
+    machine: &'a Machine,
+    binding: &Binding,
+    mut options: Options<'a>,
+) -> Result<Job<'a>> {
+    if options.spares_refused_logins && LastSync::load(machine, &binding.key).login_refused {
+        tracing::info!(memory = %binding.label(), "the last login was refused, so none is tried");
+        options.reach = Reach::Local;
+    }
+    let lock = Lock::exclusive(&machine.lock_path(&binding.key))?;
+    let settings = Settings::start_reading(&binding.root)?;
+    let replica = LockedReplica::open(machine, binding, lock, settings)?;
+    if binding.remote.is_some() && options.reach != Reach::Local {
+        require_same_project(&replica)?;
+    }
+    Ok(Job::new(replica, options))
+}
+
+/// The agent names a memory after a path, and a path can be reused for someone else's project.
+fn require_same_project(replica: &Replica) -> Result<()> {
+    let binding = &replica.binding;
+    if binding.kind != BindingKind::Project {
+        return Ok(());
+    }
+    let project = Project {
+        root: binding.root.clone(),
+        settings: replica.settings.clone(),
+    };
+    let (Some(bound_origin), Some(origin)) = (&binding.origin, project.origin()) else {
+        return Ok(());
+    };
+    if *bound_origin == origin {
+        return Ok(());
+    }
+    // The first commit tells a move from another project. Where there is none to compare, as in a
+    // shallow clone, the owner in the address decides.
+    let is_same_project = match (&binding.root_commit, project.root_commit()) {
+        (Some(bound_root), Some(root)) => *bound_root == root,
+        (None, None) => owner_in(bound_origin) == owner_in(&origin),
+        _ => false,
+    };
+    if is_same_project {
+        return Ok(());
+    }
+    Err(Error::refused(
+        format!("this memory was set up for {bound_origin}, but the folder now holds {origin}"),
+        "if it is the same project, run `git mem init`; \
+         if not, run `git mem unlink` and clear its memory directory",
+    ))
+}
+
+fn owner_in(origin: &str) -> Option<&str> {
+    origin.rsplit_once('/').map(|(owner, _)| owner)
+}
+
+/// Jobs that one connection can serve, or that need none.
+struct RemoteGroup<'j, 'a> {
+    remote: Option<GitRemote>,
+    jobs: Vec<&'j mut Job<'a>>,
+}
+
+fn group_by_remote<'j, 'a>(
+    jobs: impl Iterator<Item = &'j mut Job<'a>>,
+) -> Vec<RemoteGroup<'j, 'a>> {
+    let mut groups: Vec<RemoteGroup> = Vec::new();
+    for job in jobs {
+        let remote = match job.options.reach {
+            Reach::Local => None,
+            _ => job.replica.remote_for(job.options.unattended),
+        };
+        match groups.iter_mut().find(|group| group.remote == remote) {
+            Some(group) => group.jobs.push(job),
+            None => groups.push(RemoteGroup {
+                remote,
+                jobs: vec![job],
+            }),
+        }
+    }
+    groups
+}

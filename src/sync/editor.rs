@@ -1,0 +1,57 @@
+//! Changing a memory in the middle of a sync.
+
+use super::locked::LockedReplica;
+use super::observed::{Observed, Recorded};
+use super::replica::Replica;
+use crate::error::Result;
+use crate::memory::Memory;
+use std::ops::Deref;
+
+/// A memory that has been observed and not yet planned. The rest of the sync saves what is changed
+/// here, and writes it to the directory.
+pub struct Editor<'e, 'a> {
+    pub(super) replica: &'e mut LockedReplica<'a>,
+    observed: &'e mut Observed,
+}
+
+impl<'e, 'a> Editor<'e, 'a> {
+    pub(super) fn new(replica: &'e mut LockedReplica<'a>, observed: &'e mut Observed) -> Self {
+        Editor { replica, observed }
+    }
+
+    pub(super) fn recorded(&mut self) -> Result<&mut Recorded> {
+        self.observed.recorded(self.replica)
+    }
+
+    /// The memory as it is on this machine, unsent changes included.
+    pub fn local(&mut self) -> Result<&Memory> {
+        Ok(&self.recorded()?.snapshot.local)
+    }
+
+    /// Changes the memory, as one commit of the local history with this subject.
+    pub fn edit<T>(
+        &mut self,
+        subject: &str,
+        change: impl FnOnce(&mut Memory, &Replica) -> Result<T>,
+    ) -> Result<T> {
+        let recorded = self.observed.recorded(self.replica)?;
+        let mut memory = recorded.snapshot.local.clone();
+        let value = change(&mut memory, self.replica)?;
+        memory.check_policy()?;
+        let changes_files = memory.files != recorded.snapshot.local.files;
+        recorded.snapshot.local = memory;
+        self.replica.record(&recorded.snapshot, subject)?;
+        if changes_files {
+            self.replica.state.note_change(recorded.commit);
+        }
+        Ok(value)
+    }
+}
+
+impl<'a> Deref for Editor<'_, 'a> {
+    type Target = Replica<'a>;
+
+    fn deref(&self) -> &Replica<'a> {
+        self.replica
+    }
+}

@@ -1,0 +1,108 @@
+//! Finds a base for a directory that has none: a new machine, an old copy, a lost store.
+
+use crate::error::Result;
+use crate::memory::path::{is_markdown, is_within};
+use crate::memory::tree::changed;
+use crate::memory::{Blob, Block, Document, Id, Memory, MemoryPath, Tree, archive};
+use crate::merge::moves::is_moved_text;
+use crate::store::{Commit, Store};
+use std::collections::{BTreeMap, HashSet};
+
+/// For each file, the versions that the branch has held, newest first.
+type PastVersions = BTreeMap<MemoryPath, Vec<Blob>>;
+
+/// For each local file, the part of it that the branch has held at some time. The rest is new.
+/// So what the branch has since deleted stays deleted, even from a copy that was written to.
+pub fn infer(store: &Store, tip: Id, local: &Tree, remote: &Memory) -> Result<Tree> {
+    let mut unmatched = PastVersions::new();
+    for path in changed(&remote.files, local) {
+        if local.contains_key(path) {
+            unmatched.insert(path.clone(), Vec::new());
+        }
+    }
+    for commit in store.first_parents(Some(tip)) {
+        if unmatched.is_empty() {
+            break;
+        }
+        add_versions(store, &commit?, &remote.policy().index, &mut unmatched)?;
+        // A file that is exactly an old version is its own base.
+        unmatched.retain(|path, versions| versions.last() != local.get(path));
+    }
+
+    let mut base = local.clone();
+    for (path, versions) in unmatched {
+        match known_part(&path, &local[&path], &versions) {
+            Some(part) => base.insert(path, part),
+            None => base.remove(&path),
+        };
+    }
+    Ok(base)
+}
+
+/// Adds what one commit wrote to the files that `past` has.
+fn add_versions(
+    store: &Store,
+    commit: &Commit,
+    index: &MemoryPath,
+    past: &mut PastVersions,
+) -> Result<()> {
+    let mut written = store.changes_in(commit)?.new;
+    let wants_moved_text = past.contains_key(index) && written.contains_key(index);
+    if !wants_moved_text {
+        written.retain(|path, _| past.contains_key(path) || is_within(path, ".mem"));
+    }
+    let written = store.read_files(&written)?;
+
+    // What was evicted or moved out by the sync that first sent it was never at its own path.
+    let mut versions = Vec::new();
+    for record in archive::records(&written) {
+        if let Some(placed) = &record.line {
+            for line in placed.heading.iter().chain([&placed.line]) {
+                versions.push((index.clone(), Blob::new(line.text.clone())));
+            }
+        }
+        versions.extend(record.files);
+    }
+    if wants_moved_text {
+        for moved in written.values().filter(|file| is_moved_text(file)) {
+            versions.push((index.clone(), moved.clone()));
+        }
+    }
+    versions.extend(written);
+
+    for (path, version) in versions {
+        if let Some(known) = past.get_mut(&path) {
+            known.push(version);
+        }
+    }
+    Ok(())
+}
+
+/// The lines of `file` that some version has. `None` if it is no copy of any.
+fn known_part(path: &str, file: &Blob, versions: &[Blob]) -> Option<Blob> {
+    if versions.is_empty() || !is_markdown(path) {
+        return None;
+    }
+    let text = file.text()?;
+    let mut new_lines: HashSet<&str> = text.lines().map(str::trim).collect();
+    new_lines.remove("");
+    for version in versions {
+        for line in version.lossy().lines() {
+            new_lines.remove(line.trim());
+        }
+    }
+    let part: String = text
+        .split_inclusive('\n')
+        .filter(|line| !new_lines.contains(line.trim()))
+        .collect();
+    let is_copy = new_lines.is_empty() || Document::parse(&part).blocks.iter().any(says_something);
+    if !is_copy {
+        return None;
+    }
+    Some(Blob::new(part))
+}
+
+/// A shared heading or a fence alone does not make one file a copy of another.
+fn says_something(block: &Block) -> bool {
+    block.level().is_none() && block.text.contains(char::is_alphanumeric)
+}

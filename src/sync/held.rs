@@ -1,0 +1,158 @@
+//! The reasons why a file is not synced, and the words for each.
+
+use crate::check::Fault;
+use crate::error::quoted;
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// A file that a sync left out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Held {
+    /// Text, since the reason may be that it is no valid path.
+    pub path: String,
+    pub hold: Hold,
+}
+
+/// Why a file was left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Hold {
+    /// A secret or conflict markers, which the branch does not have yet.
+    Faulty {
+        line: usize,
+        fault: Fault,
+    },
+    /// The same, in an entry that went to the archive before it was sent.
+    FaultyInArchive {
+        fault: Fault,
+    },
+    /// Its deletion looks like an accident.
+    Deleted,
+    /// It lost all its text, which looks like an accident.
+    Emptied,
+    /// Someone took it out of the branch's history.
+    RemovedByRewrite,
+
+    /// The index is over a cap, and the policy or the user refuses eviction.
+    EvictionRefused,
+    /// The index is over a cap, and no line that is left may move.
+    NothingToEvict,
+    /// The index is over a cap, and cannot be edited.
+    OverCapAndNotText,
+    /// The index fits here, but would not on the branch, where held files keep their lines.
+    OverCapWithHeldLines,
+    /// The index has lines that must stay here, and cannot be edited.
+    PrivateLinesNotText,
+
+    UnportableName,
+    Unreadable {
+        cause: String,
+    },
+    /// A symlink or a special file. It is reported, but needs no attention.
+    Link,
+    /// A new version could not be put in the directory.
+    Undelivered {
+        cause: String,
+    },
+}
+
+impl Held {
+    pub fn new(path: &str, hold: Hold) -> Held {
+        Held {
+            path: path.to_owned(),
+            hold,
+        }
+    }
+
+    pub fn reason(&self) -> String {
+        match &self.hold {
+            Hold::Faulty { line, fault } => format!("line {line}: {}", fault.message()),
+            Hold::FaultyInArchive { fault } => {
+                format!("archived, with a fault ({})", fault.message())
+            }
+            Hold::Deleted => "deleted here".into(),
+            Hold::Emptied => "emptied here".into(),
+            Hold::RemovedByRewrite => "a rewrite of the branch removed it".into(),
+            Hold::EvictionRefused => "over a cap, and eviction is refused".into(),
+            Hold::NothingToEvict => {
+                "over a cap with only pinned and private lines left to move".into()
+            }
+            Hold::OverCapAndNotText => "over a cap, and not UTF-8".into(),
+            Hold::OverCapWithHeldLines => "over a cap with the lines of what is held back".into(),
+            Hold::PrivateLinesNotText => {
+                "not UTF-8, so its private lines cannot be taken out".into()
+            }
+            Hold::UnportableName => "its name cannot be used on every system".into(),
+            Hold::Unreadable { cause } => format!("cannot be read: {cause}"),
+            Hold::Link => "a link or a special file, which is never followed".into(),
+            Hold::Undelivered { cause } => format!("could not be written: {cause}"),
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn remedy(&self) -> String {
+        let path = quoted(&self.path);
+        match &self.hold {
+            Hold::Faulty { fault, .. } => fault.remedy(),
+            Hold::FaultyInArchive { fault } => {
+                format!("run `git mem restore {path}` and {}", fault.remedy())
+            }
+            Hold::Deleted | Hold::Emptied => {
+                "`git mem restore --held` undoes that, and `git mem sync --allow-deletes` sends it"
+                    .into()
+            }
+            Hold::RemovedByRewrite => {
+                format!("delete it, or send it with `git mem private --remove {path}`")
+            }
+            Hold::EvictionRefused => "shorten it, or run `git mem check --fix`".into(),
+            Hold::NothingToEvict => "unpin some with `git mem unpin`".into(),
+            Hold::OverCapAndNotText | Hold::PrivateLinesNotText => "save it as UTF-8".into(),
+            Hold::OverCapWithHeldLines => "settle that first".into(),
+            Hold::UnportableName => "rename it".into(),
+            Hold::Unreadable { .. } => "it counts as unchanged until it can be".into(),
+            Hold::Link => "put a real file there to sync it".into(),
+            Hold::Undelivered { .. } => "the next sync tries again".into(),
+        }
+    }
+}
+
+impl Hold {
+    pub fn is_deletion(&self) -> bool {
+        matches!(self, Hold::Deleted | Hold::Emptied)
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        *self != Hold::Link
+    }
+
+    /// The name that scripts see in JSON.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Hold::Faulty { fault, .. } | Hold::FaultyInArchive { fault } => match fault {
+                Fault::ConflictMarkers => "conflict_markers",
+                _ => "secret",
+            },
+            Hold::Deleted | Hold::Emptied => "deletion",
+            Hold::RemovedByRewrite => "removed_by_rewrite",
+            Hold::EvictionRefused
+            | Hold::NothingToEvict
+            | Hold::OverCapAndNotText
+            | Hold::OverCapWithHeldLines => "over_cap",
+            Hold::PrivateLinesNotText | Hold::UnportableName | Hold::Unreadable { .. } => {
+                "unreadable"
+            }
+            Hold::Link => "link",
+            Hold::Undelivered { .. } => "undelivered",
+        }
+    }
+}
+
+impl Serialize for Held {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut json = serializer.serialize_struct("Held", 4)?;
+        json.serialize_field("kind", self.hold.kind())?;
+        json.serialize_field("path", &self.path)?;
+        json.serialize_field("reason", &self.reason())?;
+        json.serialize_field("remedy", &self.remedy())?;
+        json.end()
+    }
+}

@@ -1,0 +1,155 @@
+//! One memory on this machine, opened for writing.
+
+use super::checkpoint::checkpoint;
+use super::replica::Replica;
+use super::snapshot::Snapshot;
+use super::state::{self, SyncState, ref_name};
+use super::{message, staging};
+use crate::config::{Binding, Config, Machine};
+use crate::disk::{self, Lock};
+use crate::error::Result;
+use crate::git::Settings;
+use crate::memory::Memory;
+use crate::store::{Store, upkeep};
+use std::ops::{Deref, DerefMut};
+
+/// Deep enough for the refs that a fetch makes for branches with slashes in their names.
+pub const REFS_DEPTH: usize = 12;
+
+/// Takes the lock that every writer of the store shares, and makes the store if there is none.
+pub fn enter_store(machine: &Machine) -> Result<Lock> {
+    let lock_path = machine.lock_path("store");
+    let store = machine.store_path();
+    if let Some(alone) = Lock::if_free(&lock_path)? {
+        upkeep::remove_leftovers(&store, 1, &alone);
+    }
+    let shared = Lock::shared(&lock_path)?;
+    Store::create(&store)?;
+    Ok(shared)
+}
+
+/// A replica whose lock we hold. It is the only thing that can save one.
+pub struct LockedReplica<'a> {
+    replica: Replica<'a>,
+    lock: Lock,
+    /// The state and the private patterns as they are on the disk.
+    saved_state: SyncState,
+    saved_private: Vec<String>,
+}
+
+impl<'a> LockedReplica<'a> {
+    /// `lock` is the binding's own. The caller has entered the store too.
+    pub fn open(
+        machine: &'a Machine,
+        binding: &Binding,
+        lock: Lock,
+        read_settings: impl FnOnce() -> Result<Settings>,
+    ) -> Result<LockedReplica<'a>> {
+        let refs = machine.store_path().join(ref_name(&binding.key, ""));
+        upkeep::remove_leftovers(&refs, REFS_DEPTH, &lock);
+        Ok(LockedReplica {
+            saved_state: SyncState::load(machine, &binding.key)?,
+            saved_private: binding.private.clone(),
+            replica: Replica::open(machine, binding, read_settings)?,
+            lock,
+        })
+    }
+
+    /// Makes `snapshot.local` the head of the local history, with a new commit if it differs, and
+    /// notes how far the directory is from it. Nothing is on the disk until [`LockedReplica::save`].
+    pub fn record(&mut self, snapshot: &Snapshot, subject: &str) -> Result<()> {
+        self.commit_if_changed(&snapshot.local, subject)?;
+        let mut seen = None;
+        if !snapshot.is_delivered() {
+            let files = snapshot.actual.whole();
+            seen = Some(self.store.write_tree(&files, self.state.local)?);
+        }
+        self.state.seen = seen;
+        Ok(())
+    }
+
+    fn commit_if_changed(&mut self, memory: &Memory, subject: &str) -> Result<()> {
+        let head = self.state.local;
+        if head.is_none() && *memory == Memory::default() {
+            return Ok(());
+        }
+        let tree = self.store.write_tree(&memory.whole(), head)?;
+        if let Some(head) = head
+            && self.store.tree_of(head)? == tree
+        {
+            return Ok(());
+        }
+        let message = message::local(subject, self.machine);
+        let signers = self.signers();
+        let commit = self
+            .store
+            .commit(tree, head.as_slice(), &message, &signers)?;
+        tracing::debug!(%commit, subject, "committed to the local history");
+        self.state.local = Some(commit);
+        Ok(())
+    }
+
+    /// Puts the objects, the refs and the state on the disk, in that order, so that nothing there
+    /// ever names what is not there. With nothing changed, it writes nothing.
+    pub fn save(&mut self) -> Result<()> {
+        self.save_private_patterns()?;
+        if self.state == self.saved_state {
+            return Ok(());
+        }
+        let key = &self.binding.key;
+        self.store.flush()?;
+        checkpoint("before the refs");
+        if let Some(local) = self.state.local {
+            self.store.set_ref(&ref_name(key, "local"), local)?;
+        }
+        if let Some(tip) = self.state.tip {
+            self.store.set_ref(&ref_name(key, "branch"), tip)?;
+        }
+        checkpoint("before the state");
+        self.state.save(self.machine, key, &self.lock)?;
+        checkpoint("after the state");
+        if self.state.swaps != self.saved_state.swaps {
+            staging::keep_only(self.machine, &self.binding, &self.state.swaps);
+        }
+        self.saved_state = self.state.clone();
+        Ok(())
+    }
+
+    /// As [`LockedReplica::save`], before a change to a remote or to another file system.
+    ///
+    /// A power failure can undo a plain save, along with all later renames on its file system.
+    /// It would not undo those elsewhere, so this one waits until it is permanent.
+    pub fn save_permanently(&mut self) -> Result<()> {
+        self.save()?;
+        disk::flush(&state::folder(&self.machine.store_path()))
+    }
+
+    /// A private file that was renamed gets a pattern for its new name. That is saved before the
+    /// state, after which the rename can no longer be seen.
+    fn save_private_patterns(&mut self) -> Result<()> {
+        let mut added = self.binding.private.clone();
+        added.retain(|pattern| !self.saved_private.contains(pattern));
+        if added.is_empty() {
+            return Ok(());
+        }
+        Config::update_binding(self.machine, &self.binding.key, |binding| {
+            binding.private.extend(added);
+        })?;
+        self.saved_private = self.binding.private.clone();
+        Ok(())
+    }
+}
+
+impl<'a> Deref for LockedReplica<'a> {
+    type Target = Replica<'a>;
+
+    fn deref(&self) -> &Replica<'a> {
+        &self.replica
+    }
+}
+
+impl DerefMut for LockedReplica<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.replica
+    }
+}

@@ -1,0 +1,100 @@
+//! Brings the index within its caps, or holds it back if that cannot be done.
+
+use super::holds::Holds;
+use super::types::Rules;
+use crate::caps::{self, Guards, Limits, Moved, Stuck};
+use crate::check::{Fault, Finding};
+use crate::memory::policy::{self, Overflow};
+use crate::memory::{Blob, Document, Memory, Policy, index};
+use crate::sync::held::Hold;
+use std::collections::BTreeSet;
+
+/// A memory after the caps.
+pub struct Capped {
+    pub memory: Memory,
+    pub moved: Vec<Moved>,
+    /// See `Plan::dangling`.
+    pub dangling: BTreeSet<String>,
+}
+
+pub fn enforce(memory: &Memory, remote: &Memory, holds: &mut Holds, rules: &Rules) -> Capped {
+    let policy = memory.policy();
+    let fits = fits(memory.files.get(&policy.index), policy);
+    let mut capped = Capped {
+        memory: memory.clone(),
+        moved: Vec::new(),
+        dangling: BTreeSet::new(),
+    };
+    // Text must not leave a held index for files that are sent.
+    if holds.has_file(&policy.index) {
+        if !fits {
+            let warning = Finding::of_file(&policy.index, Fault::HeldIndexOverCap);
+            holds.warnings.push(warning);
+        }
+        return capped;
+    }
+    mark_new_entries(&mut capped.memory, remote, holds);
+    if fits {
+        return capped;
+    }
+    if policy.on_overflow == Overflow::Refuse || !rules.may_evict {
+        holds.add(&policy.index, Hold::EvictionRefused);
+        return capped;
+    }
+
+    capped.dangling = dangling_links(memory, remote);
+    let guards = Guards {
+        stays_here: &|name| holds.has_name(name),
+        was_deleted: &|path| remote.files.contains_key(path) || rules.once_published.contains(path),
+    };
+    match caps::fit(&mut capped.memory, policy, &guards, &rules.stamp) {
+        Ok(moved) => capped.moved = moved,
+        Err(Stuck::Pinned) => holds.add(&policy.index, Hold::NothingToEvict),
+        Err(Stuck::NotText) => holds.add(&policy.index, Hold::OverCapAndNotText),
+    }
+    capped
+}
+
+/// Whether `publish` would change the branch's index to one that is over a cap.
+pub fn would_send_too_much(publish: &Memory, remote: &Memory, policy: &Policy) -> bool {
+    let index = publish.files.get(&policy.index);
+    index != remote.files.get(&policy.index) && !fits(index, policy)
+}
+
+fn fits(index: Option<&Blob>, policy: &Policy) -> bool {
+    let caps = Limits::caps(policy);
+    caps.admit(caps.measure_file(index))
+}
+
+/// The entries that the branch's index does not have yet are the last to be evicted.
+fn mark_new_entries(memory: &mut Memory, remote: &Memory, holds: &Holds) {
+    let index_path = &memory.policy().index;
+    let own_index = memory.files.get(index_path);
+    let remote_index = remote.files.get(index_path);
+    if own_index == remote_index {
+        return;
+    }
+    let known = index::linked(&Document::view(remote_index));
+    let mut added = Vec::new();
+    for (_, pointer) in Document::view(own_index).pointers() {
+        if let Some(link) = &pointer.link
+            && !link.leaves_directory()
+            && !known.contains(&link.path)
+            && !holds.has_name(&link.path)
+        {
+            added.push(link.path.clone());
+        }
+    }
+    policy::mark_recent(&mut memory.meta, &added);
+}
+
+fn dangling_links(memory: &Memory, remote: &Memory) -> BTreeSet<String> {
+    let index = Document::view(memory.files.get(&memory.policy().index));
+    let mut dangling = BTreeSet::new();
+    for path in index::linked(&index) {
+        if !memory.files.contains_key(path.as_str()) && !remote.files.contains_key(path.as_str()) {
+            dangling.insert(path);
+        }
+    }
+    dangling
+}

@@ -1,0 +1,17 @@
+//! Decides what a sync does. It is a pure function: it reads no file, no store and no clock.
+//!
+//! `fixtures/plans/` has its cases, each a folder of plain files.
+
+mod deletions;
+mod holds;
+mod index_caps;
+mod personal;
+mod team;
+#[cfg(test)]
+mod tests;
+mod types;
+mod withhold;
+
+pub use personal::plan_personal;
+pub use team::plan_team;
+pub use types::{Deletions, Plan, Rules, Sides};

@@ -1,0 +1,89 @@
+//! The plan for a person's own memory, which is both received and sent.
+
+use super::holds::Holds;
+use super::index_caps::{self, Capped};
+use super::types::{Plan, Rules, Sides};
+use super::withhold::withhold;
+use crate::caps::team_index;
+use crate::memory::policy::{self, ROOT_PATH};
+use crate::memory::{Block, BlockKind, Document, Memory, MemoryPath};
+use crate::merge::merge_memory;
+use crate::sync::held::Hold;
+
+/// Merges, decides what stays on this machine, and enforces the caps.
+pub fn plan_personal(sides: Sides, rules: &Rules) -> Plan {
+    let merged = merge(&sides, rules);
+    let mut holds = Holds::find(&sides, &merged, rules);
+
+    let mut uncapped = merged.clone();
+    update_team_pointer(&mut uncapped);
+    let mut capped = index_caps::enforce(&uncapped, &sides.remote, &mut holds, rules);
+    let mut publish = withhold(&capped.memory, &sides.remote, &holds);
+
+    // Held deletions keep their pointers on the branch, and there they may not fit.
+    if index_caps::would_send_too_much(&publish, &sides.remote, merged.policy()) {
+        holds.add(&merged.policy().index, Hold::OverCapWithHeldLines);
+        capped = Capped {
+            memory: uncapped,
+            moved: Vec::new(),
+            ..capped
+        };
+        publish = withhold(&capped.memory, &sides.remote, &holds);
+    }
+    Plan {
+        held: holds.held,
+        warnings: holds.warnings,
+        sides,
+        merged,
+        keep: capped.memory,
+        publish,
+        moved: capped.moved,
+        dangling: capped.dangling,
+        is_team: false,
+    }
+}
+
+/// Both sides together, with the files by which a branch is recognised.
+fn merge(sides: &Sides, rules: &Rules) -> Memory {
+    let Sides {
+        base,
+        local,
+        remote,
+    } = sides;
+    let mut merged = merge_memory(base, local, remote, &remote.policy().index, &rules.stamp);
+    if rules.starts_empty || !merged.files.is_empty() {
+        policy::stamp_format(&mut merged.meta);
+    }
+    if let Some(commit) = &rules.root_commit
+        && !merged.meta.contains_key(ROOT_PATH)
+    {
+        let path = MemoryPath::fixed(ROOT_PATH);
+        merged.meta.insert(path, policy::root_file(commit));
+    }
+    merged
+}
+
+/// The personal index has one pointer to team memory for as long as the team is followed.
+fn update_team_pointer(memory: &mut Memory) {
+    let index_path = memory.policy().index.clone();
+    let file = memory.files.get(&index_path);
+    let target = team_index::path();
+    let has_pointer = file.is_some_and(|file| file.lossy().contains(&target));
+    let follows_team = memory.policy().team.is_some();
+    if has_pointer == follows_team {
+        return;
+    }
+    let Some(mut index) = Document::editable(file) else {
+        return;
+    };
+    if follows_team {
+        // Near the top, where no cap cuts it off.
+        let has_title = index.blocks.first().and_then(Block::level) == Some(1);
+        let position = if has_title { 1 } else { 0 };
+        let pointer = Block::new(BlockKind::Item, team_index::pointer_line());
+        index.insert(position, &pointer);
+    } else {
+        index.remove(|_, block| block.path() == Some(&target));
+    }
+    memory.files.insert(index_path, index.to_blob());
+}

@@ -1,0 +1,46 @@
+//! The plan for team memory, which is only received.
+
+use super::types::{Plan, Sides};
+use crate::caps::team_index;
+use crate::memory::archive::Stamp;
+use crate::memory::{Blob, Document, INDEX, MemoryPath};
+use crate::merge::merge_memory;
+use std::collections::BTreeSet;
+
+/// Local edits stay, and the index is made anew from the files.
+pub fn plan_team(mut sides: Sides, stamp: &Stamp) -> Plan {
+    let old_index = sides.local.files.remove(INDEX);
+    sides.base.files.remove(INDEX);
+    sides.remote.files.remove(INDEX);
+    // The policy and the rest of `.mem/` change only by review.
+    sides.local = sides.base.with_files(sides.local.files);
+
+    let index_path = MemoryPath::fixed(INDEX);
+    let merged = merge_memory(&sides.base, &sides.local, &sides.remote, &index_path, stamp);
+    let mut index = team_index::generate(&merged.files, sides.remote.policy());
+    index += &notes_in(old_index.as_ref());
+    let mut keep = merged.clone();
+    keep.files.insert(index_path, Blob::new(index));
+    Plan {
+        publish: sides.remote.clone(),
+        sides,
+        merged,
+        keep,
+        moved: Vec::new(),
+        held: Vec::new(),
+        warnings: Vec::new(),
+        dangling: BTreeSet::new(),
+        is_team: true,
+    }
+}
+
+/// The agent is pointed at the index, and may write a note there. That stays, below the entries.
+fn notes_in(index: Option<&Blob>) -> String {
+    let mut notes = String::new();
+    for block in Document::view(index).blocks {
+        if block.link.is_none() && block.text.trim() != team_index::HEADING.trim() {
+            notes += &format!("\n{}\n", block.text.trim_end());
+        }
+    }
+    notes
+}

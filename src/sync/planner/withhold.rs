@@ -1,0 +1,174 @@
+//! Makes the memory that is published from the one that is kept. What is held stays as the branch
+//! has it: the file, the lines that name it, its archive record, and its name in `.mem/`.
+
+use super::holds::Holds;
+use crate::memory::document::same_in_essence;
+use crate::memory::path::is_markdown;
+use crate::memory::policy::{self, RECENT_PATH};
+use crate::memory::tree::{changed, set};
+use crate::memory::{Blob, Block, BlockKind, Document, Memory, MemoryPath, archive, index};
+use crate::merge::{merge_file, origins};
+use std::collections::{BTreeSet, HashSet};
+
+pub fn withhold(keep: &Memory, remote: &Memory, holds: &Holds) -> Memory {
+    let mut publish = keep.clone();
+    for path in changed(&remote.files, &keep.files) {
+        let file = OutgoingFile {
+            path,
+            own: keep.files.get(path),
+            published: remote.files.get(path),
+            is_index: *path == keep.policy().index,
+            holds,
+        };
+        set(&mut publish.files, path, file.to_publish().as_ref());
+    }
+    withhold_records(&mut publish, keep, remote, holds);
+    // A name may have gone into these lists before its file became private.
+    withhold_recent_names(&mut publish, remote, holds);
+    withhold_pins(&mut publish, remote, holds);
+    publish
+}
+
+/// A file that differs from the branch's.
+struct OutgoingFile<'a> {
+    path: &'a MemoryPath,
+    own: Option<&'a Blob>,
+    published: Option<&'a Blob>,
+    is_index: bool,
+    holds: &'a Holds<'a>,
+}
+
+impl OutgoingFile<'_> {
+    /// What the branch gets. `None` if it gets no such file.
+    fn to_publish(&self) -> Option<Blob> {
+        if self.is_index && self.holds.is_only_a_deletion(self.path) {
+            return self.with_lost_lines();
+        }
+        if self.holds.has_file(self.path) {
+            return self.published.cloned();
+        }
+        if is_markdown(self.path) && (self.is_index || self.own.is_some()) {
+            return self.without_held_lines();
+        }
+        self.own.cloned()
+    }
+
+    /// The published index, and whatever was written to the emptied one since.
+    fn with_lost_lines(&self) -> Option<Blob> {
+        let published = self.published?;
+        if let Some(own) = self.without_held_lines()
+            && has_new_block(&own, published)
+            && let Some(both) = merge_file(self.path, None, &own, published)
+        {
+            return Some(both);
+        }
+        Some(published.clone())
+    }
+
+    /// The file with each line that names a held file as the branch has it.
+    fn without_held_lines(&self) -> Option<Blob> {
+        let old = Document::view(self.published);
+        if !self.has_held_line(&old) && !self.has_held_line(&Document::view(self.own)) {
+            return self.own.cloned();
+        }
+        let Some(mut document) = Document::editable(self.own) else {
+            return self.published.cloned();
+        };
+        self.revert_held_lines(&mut document, &old);
+        let result = document.to_blob();
+        let is_new_and_empty = self.published.is_none() && document.blocks.is_empty();
+        if is_new_and_empty || same_in_essence(self.published, Some(&result)) {
+            return self.published.cloned();
+        }
+        Some(result)
+    }
+
+    /// Undoes each edit, addition and removal of a held line.
+    fn revert_held_lines(&self, document: &mut Document, old: &Document) {
+        let origins = origins(old, document);
+        let mut added = BTreeSet::new();
+        for (position, block) in document.blocks.iter_mut().enumerate() {
+            if !self.is_held_line(block) {
+                continue;
+            }
+            if let Some(origin) = origins[position] {
+                *block = Block {
+                    gap: block.gap.clone(),
+                    ..old.blocks[origin].clone()
+                };
+            } else {
+                added.insert(position);
+            }
+        }
+        document.remove(|position, _| added.contains(&position));
+
+        let kept: HashSet<usize> = origins.into_iter().flatten().collect();
+        let removed = index::placed(old, |position, block| {
+            !kept.contains(&position) && self.is_held_line(block)
+        });
+        for line in removed {
+            index::put_back(document, &line);
+        }
+    }
+
+    fn has_held_line(&self, document: &Document) -> bool {
+        document.blocks.iter().any(|block| self.is_held_line(block))
+    }
+
+    /// Outside the index, prose that mentions a held file is sent.
+    fn is_held_line(&self, block: &Block) -> bool {
+        if !self.is_index && block.link.is_none() && block.kind != BlockKind::Comment {
+            return false;
+        }
+        let names = index::named_by(block);
+        names.iter().any(|name| self.holds.has_name(name))
+    }
+}
+
+fn has_new_block(file: &Blob, old: &Blob) -> bool {
+    let old = Document::view(Some(old));
+    let known: HashSet<String> = old.blocks.iter().map(Block::key).collect();
+    let blocks = Document::view(Some(file)).blocks;
+    blocks.iter().any(|block| !known.contains(&block.key()))
+}
+
+fn withhold_records(publish: &mut Memory, keep: &Memory, remote: &Memory, holds: &Holds) {
+    for archived in archive::records_not_in(&keep.meta, &remote.meta) {
+        if holds.has_record(&archived) {
+            archived.delete(&mut publish.meta);
+        }
+    }
+    // An entry that was restored here, but cannot be sent, stays in the branch's archive.
+    let index = &keep.policy().index;
+    let index_stays = holds.has_file(index) && !holds.is_only_a_deletion(index);
+    for restored in archive::records_not_in(&remote.meta, &keep.meta) {
+        if index_stays || holds.has_record(&restored) {
+            restored.write(&mut publish.meta);
+        }
+    }
+}
+
+fn withhold_recent_names(publish: &mut Memory, remote: &Memory, holds: &Holds) {
+    let remote_file = remote.meta.get(RECENT_PATH);
+    let known = policy::recent(remote_file);
+    let mut recent = policy::recent(publish.meta.get(RECENT_PATH));
+    let count = recent.len();
+    recent.retain(|path| !holds.has_name(path) || known.contains(path));
+    if recent.len() == count {
+        return;
+    }
+    let path = MemoryPath::fixed(RECENT_PATH);
+    if known.ends_with(&recent) {
+        // Nothing new is left, so the branch need not change.
+        set(&mut publish.meta, &path, remote_file);
+    } else {
+        publish.meta.insert(path, policy::recent_file(&recent));
+    }
+}
+
+fn withhold_pins(publish: &mut Memory, remote: &Memory, holds: &Holds) {
+    let known = &remote.policy().pins;
+    let mut pins = publish.policy().pins.clone();
+    pins.retain(|path| !holds.has_name(path) || known.contains(path));
+    publish.set_pins(pins);
+}

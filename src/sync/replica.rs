@@ -1,0 +1,151 @@
+//! One memory on this machine, opened for reading.
+
+use super::message;
+use super::state::{SyncState, ref_name};
+use crate::config::{Binding, BindingKind, Machine};
+use crate::error::{Error, Result};
+use crate::git::settings::commit_signed;
+use crate::git::{GitRemote, Push, Settings, Transport, url};
+use crate::memory::text::short_hash;
+use crate::memory::{Id, Memory, Tree};
+use crate::store::{Signers, Store};
+use globset::GlobSet;
+
+/// This machine's copy of one memory: its binding, its state and its history.
+///
+/// Changes to it stay in this process. Only a `LockedReplica` can save them.
+pub struct Replica<'a> {
+    pub machine: &'a Machine,
+    pub binding: Binding,
+    /// The git configuration of the project.
+    pub settings: Settings,
+    pub state: SyncState,
+    pub store: Store,
+}
+
+impl<'a> Replica<'a> {
+    /// `read_settings` is called last, so that git can be reading them while the store is opened.
+    pub(super) fn open(
+        machine: &'a Machine,
+        binding: &Binding,
+        read_settings: impl FnOnce() -> Result<Settings>,
+    ) -> Result<Replica<'a>> {
+        let mut state = SyncState::load(machine, &binding.key)?;
+        let source = source_of(binding);
+        if state.source != source {
+            tracing::debug!("no sync with this remote and branch is on record");
+            state.source = source;
+            state.forget_branch();
+        }
+        let store = Store::open(&machine.store_path())?;
+        Ok(Replica {
+            machine,
+            binding: binding.clone(),
+            settings: read_settings()?,
+            state,
+            store,
+        })
+    }
+
+    /// The memory in a commit or a tree. With none, an empty one.
+    ///
+    /// An old commit may have a policy that cannot be read. A sync accepts no such tip.
+    pub fn memory_at(&self, object: Option<Id>) -> Result<Memory> {
+        let Some(object) = object else {
+            return Ok(Memory::default());
+        };
+        let tree = self.store.read_tree(object)?;
+        let is_delivered = |path: &str| self.binding.covers(path);
+        Ok(Memory::from_past_tree(tree, is_delivered))
+    }
+
+    pub fn is_team(&self) -> bool {
+        self.binding.kind == BindingKind::Team
+    }
+
+    /// The files that stay on this machine.
+    pub fn private(&self) -> GlobSet {
+        self.binding
+            .private_patterns()
+            .expect("the patterns were checked when the config was loaded")
+    }
+
+    pub fn signers(&self) -> Signers {
+        message::signers(&self.settings, self.machine)
+    }
+
+    /// The ref that a fetch brings the branch to.
+    pub(super) fn fetched_ref(&self) -> String {
+        ref_name(&self.binding.key, "fetched")
+    }
+
+    /// The remote, for a person at a terminal. `None` if the memory has none.
+    pub fn remote(&self) -> Option<GitRemote> {
+        self.remote_for(false)
+    }
+
+    pub(super) fn remote_for(&self, is_unattended: bool) -> Option<GitRemote> {
+        let address = self.binding.url(&self.settings)?;
+        let store = self.machine.store_path();
+        Some(GitRemote::new(
+            &store,
+            &address,
+            &self.settings,
+            is_unattended,
+        ))
+    }
+
+    /// Makes a commit that can be pushed: signed, if the project signs.
+    pub fn publishable_commit(
+        &self,
+        tree: Id,
+        parents: &[Id],
+        message: &str,
+        signers: &Signers,
+    ) -> Result<Id> {
+        if !self.settings.signs_commits() || self.binding.remote.is_none() {
+            return self.store.commit(tree, parents, message, signers);
+        }
+        // The git program signs, and it sees only what is on the disk.
+        self.store.flush()?;
+        let mut objects: Vec<String> = parents.iter().map(|id| format!("-p{id}")).collect();
+        objects.push(tree.to_string());
+        let people = [&signers.author, &signers.committer];
+        let name = commit_signed(self.store.path(), &self.settings, people, &objects, message)?;
+        let commit = Id::try_from(name).map_err(|error| Error::StoreWrite(error.to_string()))?;
+        self.store.flush_loose(commit)?;
+        Ok(commit)
+    }
+
+    /// Moves the branch from `lease` to `commit`, outside a sync. A lost race is an error.
+    pub fn push_once(&self, remote: &GitRemote, commit: Id, lease: Option<Id>) -> Result<()> {
+        self.store.flush()?;
+        let push = Push {
+            commit,
+            branch: self.binding.branch.clone(),
+            lease,
+        };
+        for pushed in remote.push(&[push])? {
+            pushed.into_result()?;
+        }
+        Ok(())
+    }
+}
+
+/// What the state records of a binding's remote and branch. Empty with no remote.
+fn source_of(binding: &Binding) -> String {
+    match &binding.remote {
+        Some(address) => short_hash(format!("{} {}", url::normalise(address), binding.branch)),
+        None => String::new(),
+    }
+}
+
+/// `.mem/` as this machine has it, with the policy and the archive. The memory has no files.
+/// It is much quicker than a `View`, since it reads no directory and starts no git.
+pub fn stored_meta(machine: &Machine, key: &str) -> Result<Memory> {
+    let Some(local) = SyncState::load(machine, key)?.local else {
+        return Ok(Memory::default());
+    };
+    let meta = Store::open(&machine.store_path())?.read_folder(local, ".mem")?;
+    Ok(Memory::from_parts(Tree::new(), meta))
+}

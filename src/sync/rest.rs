@@ -1,0 +1,90 @@
+//! Remembers that a memory had nothing left to do, so that an idle sync need not plan to find out.
+//!
+//! It is a cache. It counts only for the very state and directory that it was made from.
+
+use super::directory::{self, Directory};
+use super::held::{Held, Hold};
+use super::state::{SyncState, side_file};
+use super::swap;
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::state_file;
+use serde::{Deserialize, Serialize};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+const FILE_KIND: &str = "rest";
+
+/// A memory for which there is nothing to do until its directory or its branch changes.
+#[derive(Serialize, Deserialize)]
+pub struct Rest {
+    state_hash: u64,
+    content_hash: u64,
+    times_hash: u64,
+    /// What each sync still reports: the paths that are held, and why.
+    held: Vec<(String, Hold)>,
+    pub disagreements: usize,
+}
+
+impl Rest {
+    pub fn new(
+        state: &SyncState,
+        directory: &Directory,
+        held: &[Held],
+        disagreements: usize,
+    ) -> Rest {
+        let mut holds = Vec::new();
+        for held in held {
+            holds.push((held.path.clone(), held.hold.clone()));
+        }
+        Rest {
+            state_hash: hash_of(state),
+            content_hash: directory.content_hash(),
+            times_hash: directory.times_hash,
+            held: holds,
+            disagreements,
+        }
+    }
+
+    /// `None` if the state has changed since, or a writer has touched a file that was replaced.
+    pub fn load(machine: &Machine, key: &str, state: &SyncState) -> Option<Rest> {
+        let rest: Rest = state_file::load_expendable(&side_file(machine, key, FILE_KIND))?;
+        if rest.state_hash != hash_of(state) || !state.swaps.iter().all(swap::is_untouched) {
+            return None;
+        }
+        Some(rest)
+    }
+
+    pub fn save(&self, machine: &Machine, key: &str) {
+        state_file::save_expendable(&side_file(machine, key, FILE_KIND), self);
+    }
+
+    pub fn has_content_of(&self, directory: &Directory) -> bool {
+        self.content_hash == directory.content_hash()
+    }
+
+    /// A quicker test than [`Rest::has_content_of`]: it trusts file times, and reads no file.
+    pub fn has_times_of(&self, binding: &Binding) -> Result<bool> {
+        Ok(self.times_hash == directory::times_hash(binding)?)
+    }
+
+    /// Takes the times of files that were touched but not changed, or every hook would sync again.
+    pub fn refresh_times(&mut self, machine: &Machine, key: &str, directory: &Directory) {
+        if self.times_hash != directory.times_hash {
+            self.times_hash = directory.times_hash;
+            self.save(machine, key);
+        }
+    }
+
+    pub fn held(&self) -> Vec<Held> {
+        self.held
+            .iter()
+            .map(|(path, hold)| Held::new(path, hold.clone()))
+            .collect()
+    }
+}
+
+fn hash_of(state: &SyncState) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    state_file::to_json(state).hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,61 @@
+//! What must be true of a run. Each function gives the fault that it finds.
+
+use super::agent::CUT_OFF_TEXT;
+use super::ledger::{Ledger, tokens};
+use crate::memory::{Id, Memory, Tree};
+use crate::store::Store;
+
+pub type Verdict = Result<(), String>;
+
+/// Every fact that was written is there once, or in the archive. None that was deleted is back.
+pub fn facts(memory: &Memory, ledger: &Ledger) -> Verdict {
+    let live = tokens_in(&memory.files);
+    let archived = tokens_in(&memory.meta);
+    for token in &ledger.written {
+        let copies = live.iter().filter(|found| *found == token).count();
+        let was_deleted = ledger.deleted.contains_key(token);
+        let fault = if copies > 1 {
+            "doubled"
+        } else if copies == 0 && !was_deleted && !archived.contains(token) {
+            "lost"
+        } else if copies == 1 && was_deleted && !ledger.may_return(token) {
+            "revived"
+        } else {
+            continue;
+        };
+        return Err(format!("{token} was {fault}\n{memory:#?}"));
+    }
+    Ok(())
+}
+
+fn tokens_in(files: &Tree) -> Vec<String> {
+    let mut found = Vec::new();
+    for content in files.values() {
+        found.extend(tokens(&content.lossy()));
+    }
+    found
+}
+
+/// No commit of the branch has a file that was caught in the middle of a write.
+pub fn no_half_written_file(repository: &Store, tip: Option<Id>) -> Verdict {
+    let cut_off = Id::of_content(CUT_OFF_TEXT.as_bytes());
+    for commit in repository.first_parents(tip) {
+        for (path, content) in repository.changes_in(&commit.unwrap()).unwrap().new {
+            if content == cut_off {
+                return Err(format!("{path} was published half-written"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The branch still has each of these files, which were all deleted at once without the user's word.
+pub fn still_published(repository: &Store, tip: Id, wiped: &[String]) -> Verdict {
+    let published = repository.list_tree(tip).unwrap();
+    for path in wiped {
+        if !published.contains_key(path.as_str()) {
+            return Err(format!("the deletion of {path} was not held"));
+        }
+    }
+    Ok(())
+}

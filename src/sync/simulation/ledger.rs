@@ -1,0 +1,76 @@
+//! What the simulated agents did. Each fact that they write has a token of its own, such as `fact7`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The record against which a run is judged.
+#[derive(Default)]
+pub struct Ledger {
+    next_number: u32,
+    pub written: BTreeSet<String>,
+    /// Each deleted fact, with its entry.
+    pub deleted: BTreeMap<String, String>,
+    edits: Vec<Touch>,
+    deletions: Vec<Touch>,
+    /// All that happened, to show when a run fails.
+    pub story: Vec<String>,
+}
+
+/// One machine did something to one entry.
+struct Touch {
+    entry: String,
+    machine: usize,
+}
+
+pub fn tokens(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| word.starts_with("fact"))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// An entry keeps the start of its file's name through renames.
+pub fn entry_of(file_name: &str) -> String {
+    file_name.split(['-', '.']).next().unwrap().to_owned()
+}
+
+impl Ledger {
+    /// A number that nothing else in this run has.
+    pub fn new_number(&mut self) -> u32 {
+        self.next_number += 1;
+        self.next_number
+    }
+
+    /// A sentence with a new token, in words that no other has.
+    pub fn new_fact(&mut self) -> String {
+        let number = self.new_number();
+        self.written.insert(format!("fact{number}"));
+        format!("Some{number} thing{number} is fact{number}.")
+    }
+
+    pub fn note_edit(&mut self, file_name: &str, machine: usize) {
+        let entry = entry_of(file_name);
+        self.edits.push(Touch { entry, machine });
+    }
+
+    pub fn note_deleted_entry(&mut self, file_name: &str, machine: usize) {
+        let entry = entry_of(file_name);
+        self.deletions.push(Touch { entry, machine });
+    }
+
+    pub fn note_deleted_fact(&mut self, token: String, file_name: &str) {
+        self.deleted.insert(token, entry_of(file_name));
+    }
+
+    /// Whether one machine deleted a fact's whole entry and another edited it, which brings back
+    /// all of the editor's version.
+    pub fn may_return(&self, token: &str) -> bool {
+        let entry = &self.deleted[token];
+        for deletion in self.deletions.iter().filter(|touch| touch.entry == *entry) {
+            let is_rival = |edit: &Touch| edit.entry == *entry && edit.machine != deletion.machine;
+            if self.edits.iter().any(is_rival) {
+                return true;
+            }
+        }
+        false
+    }
+}

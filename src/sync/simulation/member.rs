@@ -1,0 +1,125 @@
+//! One simulated machine.
+
+use super::faults::Command;
+use super::remote::SimulatedRemote;
+use crate::agent::Installation;
+use crate::config::{Binding, Machine};
+use crate::disk::Lock;
+use crate::error::Result;
+use crate::git::Settings;
+use crate::memory::{INDEX, Id, Memory, MemoryPath, archive};
+use crate::store::Store;
+use crate::sync::directory::Directory;
+use crate::sync::locked::{LockedReplica, enter_store};
+use crate::sync::state::SyncState;
+use crate::sync::steps::{Job, sync_batch};
+use crate::sync::{Editor, Options, Report, stored_meta};
+use fastrand::Rng;
+use jiff::Timestamp;
+use std::path::{Path, PathBuf};
+
+pub const KEY: &str = "k";
+pub const BRANCH: &str = "mem";
+/// Low, so that the caps are often at work.
+const MAX_LINES: usize = 12;
+
+/// One of the simulated machines.
+pub struct Member {
+    pub machine: Machine,
+    pub binding: Binding,
+}
+
+impl Member {
+    pub fn new(root: &Path, number: usize, rng: &mut Rng) -> Member {
+        let name = format!("m{number}");
+        let home = root.join(&name);
+        let binding = Binding {
+            key: KEY.into(),
+            dir: home.join("memory"),
+            root: home.clone(),
+            branch: BRANCH.into(),
+            remote: Some("remote".into()),
+            ..Binding::default()
+        };
+        let machine = Machine {
+            name,
+            config_dir: home.join("config"),
+            data_dir: home.join("data"),
+            agent: Installation::new(&home, None, None),
+            home,
+            // The clocks are decades apart.
+            time: Timestamp::from_second(rng.i64(1_000_000_000..2_500_000_000)).unwrap(),
+        };
+        Member { machine, binding }
+    }
+
+    pub fn state(&self) -> SyncState {
+        SyncState::load(&self.machine, KEY).unwrap()
+    }
+
+    /// The entries in a commit of its store.
+    pub fn entries_at(&self, commit: Option<Id>) -> Vec<String> {
+        let Some(commit) = commit else {
+            return Vec::new();
+        };
+        let store = Store::open(&self.machine.store_path()).unwrap();
+        let files = store.list_tree(commit).unwrap();
+        let names = files.keys().filter(|path| path.starts_with("entry"));
+        names.map(MemoryPath::to_string).collect()
+    }
+
+    /// A topic file that is in the directory, and that the last sync left there.
+    pub fn known_file(&self, rng: &mut Rng) -> Option<PathBuf> {
+        let state = self.state();
+        if state.seen.is_some() {
+            return None;
+        }
+        let mut names = self.entries_at(state.local);
+        names.retain(|name| self.binding.dir.join(name).exists());
+        Some(self.binding.dir.join(rng.choice(names)?))
+    }
+
+    /// The real engine. The driver is left out, since it starts git.
+    pub fn sync(
+        &self,
+        remote: &SimulatedRemote,
+        options: Options,
+        command: Option<Command>,
+    ) -> Report {
+        let machine = &self.machine;
+        let _store_lock = enter_store(machine).unwrap();
+        let lock = Lock::exclusive(&machine.lock_path(KEY)).unwrap();
+        let no_settings = || Ok(Settings::default());
+        let replica = LockedReplica::open(machine, &self.binding, lock, no_settings).unwrap();
+        let mut job = Job::new(replica, options);
+        let mut prepare = |editor: &mut Editor| run_command(command, editor);
+        sync_batch(vec![&mut job], Some(remote), &mut prepare);
+        job.report
+    }
+
+    pub fn memory(&self) -> Memory {
+        let files = Directory::read(&self.binding).unwrap().files;
+        stored_meta(&self.machine, KEY).unwrap().with_files(files)
+    }
+}
+
+fn run_command(command: Option<Command>, editor: &mut Editor) -> Result<()> {
+    match command {
+        None => Ok(()),
+        Some(Command::LowerTheCap) => editor.edit("Policy", |memory, _| {
+            let mut policy = memory.policy().clone();
+            policy.max_lines = MAX_LINES;
+            Ok(memory.set_policy(policy)?)
+        }),
+        Some(Command::Archive(pick)) => editor.edit("Archive", |memory, replica| {
+            let mut entries: Vec<MemoryPath> = memory.files.keys().cloned().collect();
+            entries.retain(|path| path.starts_with("entry"));
+            if !entries.is_empty() {
+                let path = &entries[pick % entries.len()];
+                let index = MemoryPath::fixed(INDEX);
+                archive::take_entry(memory, &index, path, "by hand", &replica.machine.stamp());
+            }
+            Ok(())
+        }),
+    }
+}

@@ -1,0 +1,45 @@
+//! One try at bringing a directory and a branch together. If another machine pushes first, there
+//! is a next one.
+
+use crate::error::Error;
+use crate::sync::branch::Branch;
+use crate::sync::observed::Observed;
+
+/// What the first steps hand forward.
+pub struct Attempt {
+    /// Each attempt starts from the directory as it was observed, whatever an earlier one journaled.
+    pub observed: Observed,
+    pub progress: Progress,
+}
+
+/// What a sync has learnt from the remote and from the user, over all its attempts.
+pub struct Progress {
+    /// The first is 1.
+    pub attempt: u64,
+    pub branch: Branch,
+    /// How many fetches in a row found the branch where it was.
+    pub standstills: u32,
+    /// The user's answer to the question about the first eviction, once it has been asked.
+    pub may_evict: Option<bool>,
+    /// Why nothing can be sent. The sync still does its work on this machine.
+    pub obstacle: Option<Error>,
+}
+
+impl Attempt {
+    pub fn first(observed: Observed, branch: Branch) -> Attempt {
+        let progress = Progress {
+            attempt: 1,
+            branch,
+            standstills: 0,
+            may_evict: None,
+            obstacle: None,
+        };
+        Attempt { observed, progress }
+    }
+}
+
+impl Progress {
+    pub fn was_eviction_declined(&self) -> bool {
+        self.may_evict == Some(false)
+    }
+}

@@ -1,0 +1,203 @@
+//! Step 2. Learns where the branch stands, and checks what it brought.
+
+use super::attempt::Attempt;
+use super::batch::{Batch, Job};
+use super::plan::{self, Choices};
+use crate::error::{Error, RemoteError, Result};
+use crate::git::Transport;
+use crate::memory::{INDEX, Id, Memory, MemoryPath, archive};
+use crate::store::{Commit, upkeep};
+use crate::sync::branch::{self, Branch};
+use crate::sync::checkpoint::checkpoint;
+use crate::sync::delivery;
+use crate::sync::observed::Observed;
+use crate::sync::replica::Replica;
+
+/// Fetches every branch of the batch over one connection, unless all can push without.
+pub fn fetch_all<'j, 'a>(
+    batch: Batch<'j, 'a, Attempt>,
+    remote: Option<&dyn Transport>,
+) -> Batch<'j, 'a, Attempt> {
+    let Some(remote) = remote else {
+        tracing::debug!("no connection is made");
+        return batch;
+    };
+    if batch
+        .iter()
+        .all(|(job, attempt)| can_push_at_once(job, attempt))
+    {
+        tracing::debug!("there are changes to send, so the tip last seen is assumed");
+        return batch;
+    }
+    let batch = batch.then(save_snapshot);
+    if batch.is_empty() {
+        return batch;
+    }
+    let mut wanted = Vec::new();
+    for (job, _) in batch.iter() {
+        let replica = &job.replica;
+        wanted.push((replica.binding.branch.as_str(), replica.fetched_ref()));
+    }
+    tracing::info!(branches = wanted.len(), "fetch");
+    if let Err(error) = remote.fetch(&wanted) {
+        return batch.then(|job, attempt| go_offline(job, attempt, &error));
+    }
+    checkpoint("after the fetch");
+    batch.then(adopt_or_stop)
+}
+
+/// With changes to send, the tip last seen is assumed, so that the usual sync costs one connection.
+/// If the branch has moved, the push is refused and the next attempt fetches.
+fn can_push_at_once(job: &Job, attempt: &Attempt) -> bool {
+    let state = &job.replica.state;
+    let knows_tip = state.tip.is_some() && state.unconfirmed.is_empty();
+    if !job.may_push() || !knows_tip || attempt.progress.attempt > 1 {
+        return false;
+    }
+    let Observed::Recorded(recorded) = &attempt.observed else {
+        return false;
+    };
+    let choices = Choices::of(job, &attempt.progress);
+    let local = &recorded.snapshot.local;
+    match plan::make_plan(&job.replica, local, &attempt.progress.branch, choices) {
+        // The user is not asked about evictions that a fetch might change.
+        Ok(plan) => plan.has_push() && plan::approval_for(job, &plan).is_none(),
+        // The planning step meets the same error, and reports it.
+        Err(_) => false,
+    }
+}
+
+/// A connection can hang, and what was observed should be in the history by then.
+fn save_snapshot(job: &mut Job, attempt: Attempt) -> Result<Attempt> {
+    if !job.options.dry_run {
+        job.replica.save()?;
+    }
+    Ok(attempt)
+}
+
+fn go_offline(job: &mut Job, mut attempt: Attempt, error: &RemoteError) -> Result<Attempt> {
+    attempt.progress.obstacle = Some(blame_remote(&job.replica, error)?);
+    Ok(attempt)
+}
+
+/// The error to report for a failed connection. Git gives the same words when our own store is at
+/// fault, and then this fails.
+pub fn blame_remote(replica: &Replica, error: &RemoteError) -> Result<Error> {
+    if error.may_be_caused_by_store() && !upkeep::is_sound(replica.store.path()) {
+        return Err(Error::Damaged(error.words().to_owned()));
+    }
+    Ok(Error::Remote(error.clone()))
+}
+
+fn adopt_or_stop(job: &mut Job, mut attempt: Attempt) -> Result<Attempt> {
+    let Err(refusal) = adopt(job, &mut attempt) else {
+        return Ok(attempt);
+    };
+    // Nothing is taken from this branch, but a directory that is behind its own history catches up.
+    let may_write = !job.options.dry_run && !matches!(refusal, Error::Damaged(_));
+    if may_write && let Err(error) = delivery::catch_up(&mut job.replica, &mut job.report) {
+        tracing::warn!(%error, "could not bring the directory up to its history");
+    }
+    Err(refusal)
+}
+
+/// Makes the fetched tip the one to merge with, if it may be.
+fn adopt(job: &mut Job, attempt: &mut Attempt) -> Result<()> {
+    let fetched = job.replica.store.read_ref(&job.replica.fetched_ref())?;
+    let branch = &mut attempt.progress.branch;
+    if fetched == branch.tip {
+        tracing::debug!("the branch has not moved");
+        attempt.progress.standstills += 1;
+        return require_team_branch(&job.replica, fetched);
+    }
+    tracing::debug!(from = ?branch.tip, to = ?fetched, "the branch has moved");
+    // There is work to do, and with the snapshot taken only new content is read from the store.
+    attempt.observed.recorded(&mut job.replica)?;
+    let news = commits_between(&job.replica, branch.tip, fetched)?;
+    let remote = branch::read_fetched(&job.replica, fetched, branch.tip)?;
+    match news {
+        Some(commits) => {
+            move_base_to_own_push(&job.replica, &commits, branch);
+            note_team_authors(job, &commits)?;
+        }
+        None if job.options.accept_rewrite => note_removals(&job.replica, &remote, branch)?,
+        None => {
+            return Err(Error::Rewritten {
+                branch: job.replica.binding.branch.clone(),
+                deleted: fetched.is_none(),
+            });
+        }
+    }
+    branch.tip = fetched;
+    attempt.progress.standstills = 0;
+    Ok(())
+}
+
+/// A sync makes a personal branch that is missing, but never a team's.
+fn require_team_branch(replica: &Replica, tip: Option<Id>) -> Result<()> {
+    if replica.is_team() && tip.is_none() {
+        return Err(Error::refused(
+            format!("the remote has no branch {}", replica.binding.branch),
+            "ask a team lead to run `git mem team init`",
+        ));
+    }
+    Ok(())
+}
+
+/// The commits that the branch has gained, newest first. `None` if it was rewritten or deleted.
+fn commits_between(
+    replica: &Replica,
+    old: Option<Id>,
+    new: Option<Id>,
+) -> Result<Option<Vec<Commit>>> {
+    match (old, new) {
+        (Some(old), Some(new)) => replica.store.commits_since(old, new),
+        (Some(_), None) => Ok(None),
+        // At a first sync the history matters only if a push of ours may be in it.
+        (None, _) if replica.state.unconfirmed.is_empty() => Ok(Some(Vec::new())),
+        (None, _) => {
+            let history: Result<Vec<Commit>> = replica.store.first_parents(new).collect();
+            history.map(Some)
+        }
+    }
+}
+
+/// A push whose answer never came may have landed. If it did, the local memory descends from it.
+fn move_base_to_own_push(replica: &Replica, commits: &[Commit], branch: &mut Branch) {
+    let unconfirmed = &replica.state.unconfirmed;
+    if let Some(landed) = commits.iter().find(|new| unconfirmed.contains(&new.id)) {
+        tracing::debug!(commit = %landed.id, "an unconfirmed push had landed");
+        branch.base = Some(landed.id);
+    }
+}
+
+/// Notes who last changed each file of team memory. A merge commit names the reviewer, not them.
+fn note_team_authors(job: &mut Job, commits: &[Commit]) -> Result<()> {
+    if !job.replica.is_team() {
+        return Ok(());
+    }
+    for commit in commits.iter().rev() {
+        if commit.parents.len() != 1 {
+            continue;
+        }
+        let changes = job.replica.store.changes_in(commit)?;
+        for path in changes.old.keys().chain(changes.new.keys()) {
+            let author = commit.author.clone();
+            job.report.authors.insert(path.to_string(), author);
+        }
+    }
+    Ok(())
+}
+
+/// Notes the files that a rewrite took away. It may have been a purge, so they must not go back.
+fn note_removals(replica: &Replica, remote: &Memory, branch: &mut Branch) -> Result<()> {
+    tracing::debug!("accepting a rewrite of the branch");
+    let base = replica.memory_at(branch.base)?;
+    let mut paths: Vec<_> = base.files.keys().cloned().collect();
+    for record in archive::records_not_in(&base.meta, &remote.meta) {
+        paths.extend(MemoryPath::new(&record.path));
+    }
+    paths.retain(|path| !remote.files.contains_key(path) && *path != INDEX);
+    branch.removed_by_rewrite.extend(paths);
+    Ok(())
+}

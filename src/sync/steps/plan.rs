@@ -1,0 +1,230 @@
+//! Step 3. Gathers what the planner needs from the store and the user, and calls it.
+
+use super::attempt::{Attempt, Progress};
+use super::batch::Job;
+use crate::config::PROJECT_BRANCHES;
+use crate::error::Result;
+use crate::memory::text::short_hash;
+use crate::memory::{Id, Memory};
+use crate::store::Store;
+use crate::sync::branch::Branch;
+use crate::sync::directory::Directory;
+use crate::sync::observed::{Observed, Recorded};
+use crate::sync::options::Approval;
+use crate::sync::planner::{self, Deletions, Plan, Rules, Sides};
+use crate::sync::replica::Replica;
+use crate::sync::report::Outgoing;
+use crate::sync::rest::Rest;
+use crate::sync::{first_base, staging, swap};
+use std::collections::BTreeSet;
+
+/// An attempt that has its plan. Nothing of the plan has been done.
+pub struct Planned {
+    pub(super) recorded: Box<Recorded>,
+    pub(super) progress: Progress,
+    pub(super) plan: Plan,
+}
+
+/// What the user has decided for this sync.
+#[derive(Clone, Copy)]
+pub struct Choices {
+    pub allow_deletes: bool,
+    pub may_evict: bool,
+}
+
+impl Choices {
+    pub(super) fn of(job: &Job, progress: &Progress) -> Choices {
+        Choices {
+            allow_deletes: job.options.allow_deletes,
+            may_evict: !progress.was_eviction_declined(),
+        }
+    }
+}
+
+/// `None` if the sync ends here: there is nothing to do, or it is a dry run.
+pub(super) fn plan(job: &mut Job, attempt: Attempt) -> Result<Option<Planned>> {
+    let mut progress = attempt.progress;
+    let recorded = match attempt.observed {
+        Observed::Recorded(recorded) => recorded,
+        Observed::AtRest { directory, rest } => {
+            job.report.error = progress.obstacle;
+            stay_at_rest(job, &directory, rest);
+            return Ok(None);
+        }
+    };
+    tracing::info!(attempt = progress.attempt, "plan");
+    let snapshot = &recorded.snapshot;
+    job.report.refilled |= snapshot.was_wiped;
+    let plan = approved_plan(job, &snapshot.local, &mut progress)?;
+    log_decisions(&plan);
+
+    if job.options.dry_run {
+        let would_send = !plan.is_team && progress.obstacle.is_none();
+        let outgoing = Outgoing::if_sent(would_send);
+        job.report.describe(&plan, &snapshot.directory, outgoing);
+        job.report.error = progress.obstacle;
+        return Ok(None);
+    }
+    Ok(Some(Planned {
+        recorded,
+        progress,
+        plan,
+    }))
+}
+
+/// Neither side has changed, so the report is the last one's. The state is not saved, which is why
+/// an idle sync needs no flush.
+fn stay_at_rest(job: &mut Job, directory: &Directory, mut rest: Rest) {
+    job.report.held = rest.held();
+    job.report.disagreements = rest.disagreements;
+    if job.options.dry_run {
+        return;
+    }
+    let replica = &job.replica;
+    rest.refresh_times(replica.machine, &replica.binding.key, directory);
+    let mut watched = replica.state.swaps.clone();
+    watched.retain(|swap| !swap::is_expired(swap, replica.machine.time));
+    if watched.len() < replica.state.swaps.len() {
+        staging::keep_only(replica.machine, &replica.binding, &watched);
+    }
+}
+
+/// Plans, and plans again without evictions if the user declines the first ones.
+fn approved_plan(job: &Job, local: &Memory, progress: &mut Progress) -> Result<Plan> {
+    let choices = Choices::of(job, progress);
+    let plan = make_plan(&job.replica, local, &progress.branch, choices)?;
+    if progress.may_evict.is_some() {
+        return Ok(plan);
+    }
+    let Some(approve) = approval_for(job, &plan) else {
+        return Ok(plan);
+    };
+    progress.may_evict = Some(approve(&plan.moved)?);
+    if !progress.was_eviction_declined() {
+        return Ok(plan);
+    }
+    let choices = Choices::of(job, progress);
+    make_plan(&job.replica, local, &progress.branch, choices)
+}
+
+/// Whom to ask, if the plan has the first eviction ever made here.
+pub(super) fn approval_for<'a>(job: &Job<'a>, plan: &Plan) -> Option<Approval<'a>> {
+    if plan.moved.is_empty() || job.replica.state.has_evicted || job.options.dry_run {
+        return None;
+    }
+    job.options.approve_eviction
+}
+
+/// The plan for bringing `local` and the branch together. It changes nothing.
+pub fn make_plan(
+    replica: &Replica,
+    local: &Memory,
+    branch: &Branch,
+    choices: Choices,
+) -> Result<Plan> {
+    let sides = sides_of(replica, local, branch)?;
+    if replica.is_team() {
+        return Ok(planner::plan_team(sides, &replica.machine.stamp()));
+    }
+    let mut rules = rules_for(replica, &sides, branch, choices);
+    let plan = planner::plan_personal(sides, &rules);
+    plan.merged.check_policy()?;
+    // History is slow to read, so it is asked only about the links that the plan turns on.
+    rules.once_published = once_published(&replica.store, branch.tip, &plan.dangling)?;
+    if rules.once_published.is_empty() {
+        return Ok(plan);
+    }
+    Ok(planner::plan_personal(plan.sides, &rules))
+}
+
+fn sides_of(replica: &Replica, local: &Memory, branch: &Branch) -> Result<Sides> {
+    let remote = replica.memory_at(branch.tip)?;
+    let base = match (branch.base, branch.tip) {
+        (None, Some(tip)) => {
+            tracing::debug!("there is no base yet, so one is sought in the branch's history");
+            let files = first_base::infer(&replica.store, tip, &local.files, &remote)?;
+            Memory::default().with_files(files)
+        }
+        (base, tip) if base == tip => remote.clone(),
+        (base, _) => replica.memory_at(base)?,
+    };
+    Ok(Sides {
+        base,
+        local: local.clone(),
+        remote,
+    })
+}
+
+fn rules_for(replica: &Replica, sides: &Sides, branch: &Branch, choices: Choices) -> Rules {
+    let binding = &replica.binding;
+    let deletions = if choices.allow_deletes {
+        Deletions::Send
+    } else {
+        let already_held = replica.state.held_deletions.clone();
+        Deletions::Hold { already_held }
+    };
+
+    let mut removed_by_rewrite = &replica.state.removed_by_rewrite | &branch.removed_by_rewrite;
+    if branch.base.is_none() {
+        // An old copy of the directory may still have what was purged.
+        let purged = &sides.remote.policy().purged;
+        for path in sides.local.files.keys() {
+            if purged.contains(&short_hash(path.as_str())) {
+                removed_by_rewrite.insert(path.clone());
+            }
+        }
+    }
+
+    // Text must not move out of the index to a file that the binding would not sync.
+    let syncs_new_files = binding.covers("notes.md");
+    let root_commit = if binding.branch.starts_with(PROJECT_BRANCHES) {
+        binding.root_commit.clone()
+    } else {
+        None
+    };
+    Rules {
+        stamp: replica.machine.stamp(),
+        private: replica.private(),
+        deletions,
+        removed_by_rewrite,
+        once_published: BTreeSet::new(),
+        may_evict: choices.may_evict && syncs_new_files,
+        starts_empty: binding.is_main(),
+        root_commit,
+    }
+}
+
+/// Those of `paths` that some commit of the branch had.
+fn once_published(
+    store: &Store,
+    tip: Option<Id>,
+    paths: &BTreeSet<String>,
+) -> Result<BTreeSet<String>> {
+    let mut found = BTreeSet::new();
+    for commit in store.first_parents(tip) {
+        if found.len() == paths.len() {
+            break;
+        }
+        for path in store.changes_in(&commit?)?.old.keys() {
+            if paths.contains(path.as_str()) {
+                found.insert(path.to_string());
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Names files, and never quotes them.
+fn log_decisions(plan: &Plan) {
+    for held in &plan.held {
+        tracing::debug!(path = %held.path, kind = held.hold.kind(), "held back");
+    }
+    for moved in &plan.moved {
+        tracing::debug!(path = %moved.path, remedy = ?moved.remedy, "leaves the index");
+    }
+    tracing::debug!(
+        changes_directory = plan.keep.files != plan.sides.local.files,
+        changes_branch = plan.has_push(),
+        "planned"
+    );
+}

@@ -1,0 +1,78 @@
+//! Looking at a memory, without changing anything.
+
+use super::branch::Branch;
+use super::directory::Directory;
+use super::planner::Plan;
+use super::replica::Replica;
+use super::report::{Outgoing, Report};
+use super::snapshot::Snapshot;
+use super::steps::plan::{Choices, make_plan};
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::git::Settings;
+use crate::memory::Memory;
+use crate::store::Store;
+use std::ops::Deref;
+
+/// A replica, and what its directory holds now. It takes no lock, so it waits for no sync, and it
+/// cannot save.
+pub struct View<'a> {
+    replica: Replica<'a>,
+    snapshot: Snapshot,
+}
+
+/// What a sync would do, if the branch were as it was last seen.
+pub struct Preview {
+    pub report: Report,
+    /// The memory as it may leave this machine.
+    pub publishable: Memory,
+}
+
+impl<'a> View<'a> {
+    pub fn open(machine: &'a Machine, binding: &Binding) -> Result<View<'a>> {
+        Store::create(&machine.store_path())?;
+        let settings = Settings::start_reading(&binding.root)?;
+        let mut replica = Replica::open(machine, binding, settings)?;
+        let snapshot = Snapshot::take(&mut replica, Directory::read(binding)?)?;
+        Ok(View { replica, snapshot })
+    }
+
+    /// The memory as it is on this machine, unsent changes included.
+    pub fn local(&self) -> &Memory {
+        &self.snapshot.local
+    }
+
+    /// The memory as the branch had it when it was last seen.
+    pub fn published(&self) -> Result<Memory> {
+        self.memory_at(self.state.tip)
+    }
+
+    pub fn preview(&self) -> Result<Preview> {
+        let plan = self.plan()?;
+        let mut report = Report::new(&self.binding);
+        report.describe(&plan, &self.snapshot.directory, Outgoing::Unsent);
+        report.refilled = self.snapshot.was_wiped;
+        let publishable = plan.publishable().clone();
+        Ok(Preview {
+            report,
+            publishable,
+        })
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let choices = Choices {
+            allow_deletes: false,
+            may_evict: true,
+        };
+        let branch = Branch::as_last_seen(&self.state);
+        make_plan(&self.replica, self.local(), &branch, choices)
+    }
+}
+
+impl<'a> Deref for View<'a> {
+    type Target = Replica<'a>;
+
+    fn deref(&self) -> &Replica<'a> {
+        &self.replica
+    }
+}
