@@ -5,6 +5,7 @@
 
 mod caps;
 mod client;
+mod compatibility;
 mod faults;
 mod forge;
 mod git_hooks;

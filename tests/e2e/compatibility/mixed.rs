@@ -1,0 +1,127 @@
+//! A machine that has not upgraded keeps syncing with one that has.
+
+use super::builds::{Build, column};
+use crate::world::{Machine, World, converge, pointer};
+
+fn edit_on_both(a: &Machine, b: &Machine) {
+    a.learn("from-a");
+    a.append("one.md", "\nFrom a.\n");
+    a.forget("two");
+    b.learn("from-b");
+    b.replace("one.md", "About one", "From b");
+    converge(&[a, b]);
+    let index = ["one", "three", "clients", "from-a", "from-b"].map(pointer);
+    assert_eq!(a.index(), index.concat());
+    assert!(a.read("one.md").contains("From a.") && a.read("one.md").contains("From b"));
+}
+
+/// `b` records the disagreements, and `a` settles them.
+fn disagree(a: &Machine, b: &Machine) {
+    for (machine, word) in [(a, "Amber"), (b, "Blue")] {
+        machine.replace("three.md", "The fact", word);
+        machine.replace("MEMORY.md", "hook of three", word);
+    }
+    converge(&[a, b]);
+    for machine in [a, b] {
+        let open = machine.ok("resolve --list --json").json();
+        assert_eq!(
+            column(&open["disagreements"], "path"),
+            ["MEMORY.md", "three.md"]
+        );
+    }
+    a.ok("resolve --keep second");
+    converge(&[a, b]);
+    assert!(b.all_text().contains("Blue") && !b.all_text().contains("Amber"));
+}
+
+fn archived(machine: &Machine) -> Vec<String> {
+    let list = machine.ok("archive --list --json").json();
+    let mut ids: Vec<String> = column(&list["archived"], "id")
+        .into_iter()
+        .map(str::to_owned)
+        .collect();
+    ids.sort();
+    ids
+}
+
+/// Both evict at once, and must agree on the archive's records.
+fn evict_on_both(world: &World, a: &Machine, b: &Machine) {
+    a.ok("policy max_lines 10");
+    a.ok("pin clients");
+    a.learn_many("n", 5);
+    converge(&[a, b]);
+    a.learn("late-a");
+    b.learn("late-b");
+    world.offline(|| {
+        a.mem("sync").exits(3);
+        b.mem("sync").exits(3);
+    });
+    assert_eq!(archived(a).len(), 1);
+    assert_eq!(archived(a), archived(b));
+    // Together they are one line over again.
+    converge(&[a, b]);
+    assert_eq!(archived(a).len(), 2);
+    assert_eq!(archived(a), archived(b));
+    assert!(a.has("late-a.md") && a.has("late-b.md") && !a.has("one.md"));
+
+    b.ok("policy max_lines 100");
+    b.ok("restore one");
+    converge(&[b, a]);
+    assert!(a.read("one.md").contains("From a."));
+}
+
+/// `a` moves a section out of the index, while `b` edits it there.
+fn move_a_section(a: &Machine, b: &Machine) {
+    let rules: String = (0..20).map(|n| format!("- rule {n}.\n")).collect();
+    a.append("MEMORY.md", &format!("\n## Rules\n{rules}"));
+    converge(&[a, b]);
+    a.ok("policy max_lines 20");
+    b.replace("MEMORY.md", "rule 7.", "rule 7, corrected.");
+    converge(&[a, b]);
+    assert!(a.read("rules.md").contains("rule 7, corrected."));
+}
+
+fn purge(a: &Machine, b: &Machine) {
+    a.ok("purge clients --yes");
+    b.learn("unsent");
+    b.mem("sync").exits(1);
+    b.ok("sync --accept-rewrite");
+    converge(&[a, b]);
+    assert!(a.has("unsent.md") && !b.has("clients.md"));
+}
+
+/// The branch remembers a purged name, so a machine that joins with an old copy holds it back.
+fn join_with_the_purged_note(world: &World, build: Build) {
+    let c = build.machine(world, "c");
+    c.learn("clients");
+    c.mem(&format!("init --remote {}", world.remote)).exits(1);
+    assert!(!world.on_remote("log --all -p").contains("clients"));
+}
+
+fn work_together(build_of_a: Build, build_of_b: Build) {
+    let world = World::new();
+    let a = build_of_a.bound(&world, "a");
+    let b = build_of_b.bound(&world, "b");
+    for name in ["one", "two", "three", "clients"] {
+        a.learn(name);
+    }
+    converge(&[&a, &b]);
+    edit_on_both(&a, &b);
+    disagree(&a, &b);
+    evict_on_both(&world, &a, &b);
+    move_a_section(&a, &b);
+    purge(&a, &b);
+    join_with_the_purged_note(&world, build_of_b);
+}
+
+#[test]
+#[ignore = "needs the released build"]
+fn this_build_follows_a_released_machine() {
+    work_together(Build::Released, Build::Current);
+}
+
+#[test]
+#[ignore = "needs the released build"]
+fn a_released_machine_follows_this_build() {
+    work_together(Build::Current, Build::Released);
+}
