@@ -22,8 +22,6 @@ pub const PROFILE: Profile = Profile {
         slug_separator: SLUG_SEPARATOR,
         user_subagents: "agent-memory",
         local_subagents: ".claude/agent-memory-local",
-        committed_memory: ".claude/memory",
-        committed_subagents: ".claude/agent-memory",
     },
     instruction_files: InstructionFiles {
         user: &["CLAUDE.md", "rules"],

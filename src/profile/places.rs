@@ -18,10 +18,6 @@ pub struct Folders {
     pub user_subagents: &'static str,
     /// The same for a project's subagents whose memory is not committed. From the checkout.
     pub local_subagents: &'static str,
-    /// A memory directory that is committed with the code. From the checkout.
-    pub committed_memory: &'static str,
-    /// Holds a memory directory for each subagent whose memory is committed. From the checkout.
-    pub committed_subagents: &'static str,
 }
 
 /// The files and folders of instructions that a person writes for an agent.

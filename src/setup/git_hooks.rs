@@ -133,9 +133,12 @@ fn chain_line() -> String {
 /// The lines of `info/attributes` that send memory files to the merge driver.
 fn our_attributes(checkout: &Path) -> String {
     let mut lines = String::from(START_MARKER);
-    let folders = &AGENT.folders;
-    for folder in [folders.committed_memory, folders.committed_subagents] {
-        lines += &format!("**/{folder}/**/*.md merge=git-mem\n");
+    // Each of these ends in a slash.
+    for folder in [
+        AGENT.committed_memory_folder,
+        AGENT.subagent_memories_folder,
+    ] {
+        lines += &format!("**/{folder}**/*.md merge=git-mem\n");
     }
     let is_memory_branch = checkout.join(FORMAT_PATH).exists();
     if is_memory_branch {
