@@ -21,9 +21,33 @@ pub struct Installation {
 /// Where the agent keeps a project's memory.
 pub struct MemoryLocation {
     pub dir: PathBuf,
-    /// The repository's own settings file, if that chose the folder.
-    /// Anyone who can commit can write it, so the user has to agree to the choice.
-    pub chosen_by: Option<PathBuf>,
+    pub source: LocationSource,
+}
+
+/// Why a memory directory is where it is.
+#[derive(Debug)]
+pub enum LocationSource {
+    /// No setting moves it.
+    Usual,
+    /// A settings file of the user's or of an administrator's names it.
+    OwnSettings(PathBuf),
+    /// A settings file that came with the repository names it.
+    /// Anyone who can commit can write that, so the user has to agree to the choice.
+    RepositorySettings(PathBuf),
+}
+
+impl MemoryLocation {
+    /// Logs which directory it is, and why. `locate` does not, since every hook calls it,
+    /// and an idle hook must not pay for writing the log.
+    pub fn log(&self) {
+        let dir = &self.dir;
+        match &self.source {
+            LocationSource::Usual => debug!(?dir, "memory is in the agent's usual place"),
+            LocationSource::OwnSettings(file) | LocationSource::RepositorySettings(file) => {
+                debug!(?dir, ?file, "a settings file chooses the memory directory");
+            }
+        }
+    }
 }
 
 /// Whether the agent keeps memory at all, and if not, what turned it off.
@@ -88,11 +112,9 @@ impl Installation {
         if let Some(location) = self.location_in_settings(root, start) {
             return location;
         }
-        let dir = real_path(&self.default_dir(root));
-        debug!(?root, ?dir, "memory is in the agent's usual place");
         MemoryLocation {
-            dir,
-            chosen_by: None,
+            dir: real_path(&self.default_dir(root)),
+            source: LocationSource::Usual,
         }
     }
 
@@ -143,13 +165,12 @@ impl Installation {
                 return None;
             }
             let dir = real_path(&dir);
-            debug!(settings = ?file.path, ?dir, "a settings file chooses the memory directory");
-            let chosen_by = if self.comes_with_repository(&file) {
-                Some(file.path)
+            let source = if self.comes_with_repository(&file) {
+                LocationSource::RepositorySettings(file.path)
             } else {
-                None
+                LocationSource::OwnSettings(file.path)
             };
-            return Some(MemoryLocation { dir, chosen_by });
+            return Some(MemoryLocation { dir, source });
         }
         None
     }

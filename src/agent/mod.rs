@@ -8,4 +8,4 @@ pub mod memories;
 pub mod protocol;
 pub mod settings;
 
-pub use installation::{Installation, MemoryLocation, MemorySwitch};
+pub use installation::{Installation, LocationSource, MemoryLocation, MemorySwitch};

@@ -1,6 +1,6 @@
 //! Names the parts of a binding, guards it, and stores it.
 
-use crate::agent::MemoryLocation;
+use crate::agent::{LocationSource, MemoryLocation};
 use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
 use crate::git::project::readable;
@@ -22,12 +22,12 @@ pub struct ResolvedRemote {
 
 /// Fails if the repository chose the memory directory. Only `init --dir` agrees to that.
 pub(super) fn require_consent(location: &MemoryLocation) -> Result<()> {
-    match &location.chosen_by {
-        Some(settings) => Err(Error::NeedsConsent {
+    match &location.source {
+        LocationSource::RepositorySettings(settings) => Err(Error::NeedsConsent {
             settings: settings.clone(),
             dir: location.dir.clone(),
         }),
-        None => Ok(()),
+        LocationSource::Usual | LocationSource::OwnSettings(_) => Ok(()),
     }
 }
 

@@ -7,49 +7,74 @@ use crate::git::project::{Project, checkout_of};
 use std::path::{Path, PathBuf};
 use tracing::debug;
 
-/// The bindings of `folder`, as far as the paths in the config show. It is fast enough for a hook.
+/// How a binding is related to a folder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum PathMatch {
+    /// The folder is inside the binding's directory.
+    HoldsFolder,
+    /// The folder is inside the binding's checkout, or a known worktree of it.
+    SameCheckout,
+    /// As `SameCheckout`, but a setting or another config directory sends the agent elsewhere.
+    AgentUsesOtherDir,
+    Unrelated,
+}
+
+/// The bindings of `folder`, as far as the paths in the config show.
+/// Every hook calls it, so it does not log.
 ///
 /// A binding whose directory holds `folder` comes first, and then the main one.
 pub fn by_path(machine: &Machine, config: &Config, folder: &Path) -> Vec<Binding> {
     let checkout = checkout_of(folder);
     let mut found = Vec::new();
     for binding in &config.bindings {
-        if holds_folder(binding, folder) {
-            debug!(key = binding.key, "matched: its directory holds the folder");
-            found.push(binding.clone());
-        } else if is_of_checkout(machine, binding, checkout, folder) {
-            debug!(key = binding.key, "matched: it belongs to the checkout");
-            found.push(binding.clone());
+        match path_match(machine, binding, checkout, folder) {
+            PathMatch::HoldsFolder | PathMatch::SameCheckout => found.push(binding.clone()),
+            PathMatch::AgentUsesOtherDir | PathMatch::Unrelated => {}
         }
-    }
-    if found.is_empty() {
-        debug!(?folder, ?checkout, "no binding matches by path");
     }
     found.sort_by_key(|binding| (!holds_folder(binding, folder), !binding.is_main()));
     found
 }
 
-/// The directory of instruction files is a whole checkout or config directory, so it does not count.
+fn path_match(machine: &Machine, binding: &Binding, checkout: &Path, folder: &Path) -> PathMatch {
+    if holds_folder(binding, folder) {
+        return PathMatch::HoldsFolder;
+    }
+    let is_known_worktree = binding.worktrees.iter().any(|known| known == checkout);
+    if binding.root != checkout && !is_known_worktree {
+        return PathMatch::Unrelated;
+    }
+    if binding.kind != BindingKind::Project {
+        return PathMatch::SameCheckout;
+    }
+    for start in [folder, checkout] {
+        if machine.agent.locate(&binding.root, start).dir == binding.dir {
+            return PathMatch::SameCheckout;
+        }
+    }
+    PathMatch::AgentUsesOtherDir
+}
+
+/// The directory of instruction files is a whole checkout or config directory, so it is left out.
 fn holds_folder(binding: &Binding, folder: &Path) -> bool {
     binding.kind != BindingKind::Instructions && folder.starts_with(&binding.dir)
 }
 
-fn is_of_checkout(machine: &Machine, binding: &Binding, checkout: &Path, folder: &Path) -> bool {
-    let is_known_worktree = binding.worktrees.iter().any(|known| known == checkout);
-    if binding.root != checkout && !is_known_worktree {
-        return false;
+/// Logs why `by_path` takes or leaves each binding that has to do with `folder`.
+fn log_matches(machine: &Machine, config: &Config, folder: &Path) {
+    if !tracing::enabled!(tracing::Level::DEBUG) {
+        return;
     }
-    if binding.kind != BindingKind::Project {
-        return true;
+    let checkout = checkout_of(folder);
+    for binding in &config.bindings {
+        let relation = path_match(machine, binding, checkout, folder);
+        if relation != PathMatch::Unrelated {
+            debug!(key = binding.key, dir = ?binding.dir, ?relation, "found a binding");
+        }
+        if relation == PathMatch::AgentUsesOtherDir {
+            machine.agent.locate(&binding.root, folder).log();
+        }
     }
-    // A setting or another config directory may have sent the agent elsewhere since.
-    let is_in_use = [folder, checkout]
-        .iter()
-        .any(|start| machine.agent.locate(&binding.root, start).dir == binding.dir);
-    if !is_in_use {
-        debug!(key = binding.key, dir = ?binding.dir, "skipped: the agent uses another directory");
-    }
-    is_in_use
 }
 
 /// Whether `folder` may be a new worktree of a bound project, or a bound project that has moved.
@@ -64,6 +89,7 @@ pub fn could_be_known(config: &Config, folder: &Path) -> bool {
 /// As `by_path`, but it also asks git about a new worktree or a project that has moved,
 /// and writes what it learns to the config.
 pub fn bindings(machine: &Machine, config: &Config, folder: &Path) -> Result<Vec<Binding>> {
+    log_matches(machine, config, folder);
     let found = by_path(machine, config, folder);
     if found.iter().any(Binding::is_main) || !could_be_known(config, folder) {
         return Ok(found);
@@ -111,5 +137,7 @@ pub fn memory_dir(machine: &Machine, bindings: &[Binding], cwd: &Path) -> Result
         return Ok(binding.dir.clone());
     }
     let project = Project::discover(cwd)?;
-    Ok(machine.agent.locate(&project.root, cwd).dir)
+    let location = machine.agent.locate(&project.root, cwd);
+    location.log();
+    Ok(location.dir)
 }

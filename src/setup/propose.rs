@@ -62,6 +62,7 @@ pub(super) fn propose(
     cwd: &Path,
 ) -> Result<Binding> {
     let location = machine.agent.locate(&project.root, cwd);
+    location.log();
     let dir = request.dir.as_ref().unwrap_or(&location.dir);
     let existing = config
         .bindings
