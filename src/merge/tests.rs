@@ -70,7 +70,7 @@ fn prose_disagreements_settle_each_way() {
 
 #[test]
 fn hidden_versions_can_be_made_live() {
-    let name = "index-hook-reworded-twice";
+    let name = "index-summary-reworded-twice";
     let start = "# Memory\n\n- [Build](build.md) — run make\n- [Deploy](deploy.md) — ";
     assert_eq!(
         settled(name, Choice::Second),
