@@ -23,7 +23,7 @@ const LONGEST_TITLE: usize = 60;
 const LONGEST_SUMMARY: usize = 120;
 
 /// Blocks that move together.
-struct Passage {
+struct IndexPassage {
     /// The positions of the whole section that they are in, with its heading.
     section: Range<usize>,
     positions: Vec<usize>,
@@ -33,7 +33,7 @@ struct Passage {
 pub struct MovableText<'a> {
     index: &'a Document,
     files: &'a Tree,
-    passages: Vec<Passage>,
+    passages: Vec<IndexPassage>,
     /// Sections share a file when a pointer to each would crowd the index.
     most_pointers: usize,
 }
@@ -73,11 +73,12 @@ impl TopicFile {
             blocks: self.blocks,
             ..Document::default()
         };
-        file.front.push(&Field::new("name", stem(&self.path)));
+        file.front
+            .push(&Field::new(AGENT.name_key, stem(&self.path)));
         file.front.push(&Field::new("description", &description));
         file.front.push(&nested("type", AGENT.moved_text_type));
         file.front.push(&nested(MOVED_FROM, index_name));
-        file.front.push(&nested("modified", &stamp.date()));
+        file.front.push(&nested(AGENT.modified_key, &stamp.date()));
         if let Some(first) = file.blocks.first_mut() {
             first.gap = "\n".to_owned();
         }
@@ -164,7 +165,8 @@ impl<'a> MovableText<'a> {
     /// The topic files that the last `count` passages make.
     fn topics(&self, count: usize) -> Vec<TopicFile> {
         let moving = &self.passages[self.passages.len() - count..];
-        let sections: Vec<&[Passage]> = moving.chunk_by(|a, b| a.section == b.section).collect();
+        let sections: Vec<&[IndexPassage]> =
+            moving.chunk_by(|a, b| a.section == b.section).collect();
         let sections_per_file = sections.len().div_ceil(self.most_pointers).max(1);
         let mut taken_names = self.files.clone();
         let mut topics = Vec::new();
@@ -177,7 +179,7 @@ impl<'a> MovableText<'a> {
     }
 
     /// One file for the passages of one or more sections.
-    fn topic(&self, sections: &[&[Passage]], taken_names: &Tree) -> TopicFile {
+    fn topic(&self, sections: &[&[IndexPassage]], taken_names: &Tree) -> TopicFile {
         let mut blocks = Vec::new();
         let mut vacated = BTreeSet::new();
         let mut titles = Vec::new();
@@ -210,7 +212,7 @@ impl<'a> MovableText<'a> {
 
     /// Whether the heading of a section leaves the index when these passages of it do. The heading
     /// at the top always stays, and so does one with anything left under it.
-    fn heading_leaves_with(&self, passages: &[Passage]) -> bool {
+    fn heading_leaves_with(&self, passages: &[IndexPassage]) -> bool {
         let section = &passages[0].section;
         let blocks = &self.index.blocks;
         let next_level = blocks.get(section.end).and_then(Block::level);
@@ -255,7 +257,7 @@ fn passages_of(
     section: Range<usize>,
     movable: Vec<usize>,
     target: Limits,
-) -> Vec<Passage> {
+) -> Vec<IndexPassage> {
     let cost = measure_blocks(blocks, &movable, target);
     let takes_heading = section.start > 0 && movable.len() + 1 == section.len();
     let lines_freed = cost.lines + usize::from(takes_heading);
@@ -265,7 +267,7 @@ fn passages_of(
     }
     let is_most_of_index = cost.lines * 2 > target.most.lines || cost.size * 2 > target.most.size;
     if section.start > 0 && !is_most_of_index {
-        return vec![Passage {
+        return vec![IndexPassage {
             section,
             positions: movable,
         }];
@@ -273,7 +275,7 @@ fn passages_of(
     // The top of the index, and a section that is most of it, give up only their ends.
     let mut passages = Vec::new();
     for positions in movable.chunk_by(|a, b| stay_together(&blocks[*a], &blocks[*b])) {
-        passages.push(Passage {
+        passages.push(IndexPassage {
             section: section.clone(),
             positions: positions.to_vec(),
         });

@@ -124,8 +124,8 @@ fn frontmatter_fault(front: &Frontmatter) -> Option<Fault> {
         return Some(Fault::NoFrontmatter);
     }
     // A note may leave out its name, but may not have an empty one.
-    if front.field("name").is_some() && front.get("name").is_none() {
-        let key = "name".to_owned();
+    if front.field(AGENT.name_key).is_some() && front.get(AGENT.name_key).is_none() {
+        let key = AGENT.name_key.to_owned();
         return Some(Fault::MissingKey { key });
     }
     if front.get("description").is_none() {

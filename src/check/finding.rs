@@ -88,7 +88,7 @@ pub enum Fault {
     IndexOnTeamBranch,
     /// A team's note has a character that a reviewer would not see.
     InvisibleCharacter(char),
-    /// A team's note has a `modified` key.
+    /// A team's note has the key that the agent stamps on every write.
     ModifiedStamp,
 }
 

@@ -7,7 +7,9 @@ use crate::caps::{Limits, team_index};
 use crate::memory::path::{is_markdown, unsanitised};
 use crate::memory::text::find_invisible;
 use crate::memory::{Blob, Frontmatter, INDEX, Policy, Tree};
+use crate::profile::AGENT;
 
+/// Checks the notes of a team branch, and the index that would be generated from them.
 pub fn check_team(files: &Tree, policy: &Policy) -> Vec<Finding> {
     let mut notes = files.clone();
     notes.retain(|path, _| is_markdown(path) && !path.eq_ignore_ascii_case("README.md"));
@@ -36,7 +38,7 @@ fn check_team_note(path: &str, blob: &Blob, policy: &Policy) -> Vec<Finding> {
         let fault = Fault::InvisibleCharacter(character);
         findings.push(Finding::new(path, line, fault));
     }
-    if Frontmatter::of(&text).field("modified").is_some() {
+    if Frontmatter::of(&text).field(AGENT.modified_key).is_some() {
         findings.push(Finding::of_file(path, Fault::ModifiedStamp));
     }
     findings

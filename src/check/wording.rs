@@ -87,7 +87,10 @@ impl Fault {
             Fault::InvisibleCharacter(character) => {
                 format!("invisible character U+{:04X}", u32::from(*character))
             }
-            Fault::ModifiedStamp => "a `modified` stamp makes pull requests conflict".into(),
+            Fault::ModifiedStamp => format!(
+                "a `{}` stamp makes pull requests conflict",
+                AGENT.modified_key
+            ),
         }
     }
 

@@ -34,7 +34,7 @@ pub fn type_of(path: &str, front: &Frontmatter) -> Option<String> {
 
 /// The `name` key, or else the file's name.
 pub fn title_of(path: &str, front: &Frontmatter) -> String {
-    match front.get("name") {
+    match front.get(AGENT.name_key) {
         Some(name) => squeeze(&name),
         None => squeeze(stem(path)),
     }

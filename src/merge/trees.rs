@@ -7,6 +7,7 @@ use crate::memory::document::same_in_essence;
 use crate::memory::path::{is_markdown, is_within};
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Document, Id, Memory, MemoryPath, Tree, pointer};
+use std::ops::Bound::{Included, Unbounded};
 
 /// Merges two memories with the one that both descend from. It does not matter which is `ours`.
 pub fn merge_memory(
@@ -143,7 +144,6 @@ fn step_aside_for_folders(files: &mut Tree) {
 }
 
 fn is_folder(files: &Tree, path: &str) -> bool {
-    use std::ops::Bound::{Included, Unbounded};
     let prefix = format!("{path}/");
     let mut from_prefix = files.range::<str, _>((Included(prefix.as_str()), Unbounded));
     from_prefix
