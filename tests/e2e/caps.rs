@@ -11,13 +11,12 @@ fn full_pair(world: &World) -> (Machine, Machine) {
     (a, b)
 }
 
+/// The path of each archived entry, in order.
 fn archived(machine: &Machine) -> Vec<String> {
     let list = machine.ok("archive --list --json").json();
-    let mut paths: Vec<String> = list["archived"]
-        .as_array()
-        .unwrap()
+    let mut paths: Vec<String> = json_array(&list["archived"])
         .iter()
-        .map(|record| record["path"].as_str().unwrap().to_owned())
+        .map(|record| json_text(&record["path"]).to_owned())
         .collect();
     paths.sort();
     paths
@@ -31,17 +30,18 @@ fn two_legal_indexes_merge_within_the_caps_with_every_new_entry_live() {
     converge(&[&a, &b]);
     a.learn_many("a", 3);
     b.learn_many("b", 3);
+
     a.ok("sync");
     b.ok("sync")
         .says("archived old0.md")
         .says("git mem restore old0.md");
+
     converge(&[&a, &b]);
-    assert_eq!((a.index().lines().count(), archived(&a).len()), (180, 22));
-    assert!(
-        ["a0", "a1", "a2", "b0", "b1", "b2"]
-            .iter()
-            .all(|name| a.index().contains(&pointer(name)))
-    );
+    assert_eq!(a.index().lines().count(), 180);
+    assert_eq!(archived(&a).len(), 22);
+    for name in ["a0", "a1", "a2", "b0", "b1", "b2"] {
+        assert_contains(&a.index(), &pointer(name));
+    }
     a.ok("archive --list")
         .says("b-box")
         .says("the index was over a cap");
@@ -53,7 +53,11 @@ fn eviction_on_both_at_once_converges() {
     let (a, b) = full_pair(&world);
     a.learn("from-a");
     b.learn("from-b");
-    world.offline(|| [&a, &b].map(|machine| machine.mem("sync").exits(3).says("archived n0.md")));
+    world.offline(|| {
+        a.mem("sync").exits(3).says("archived n0.md");
+        b.mem("sync").exits(3).says("archived n0.md");
+    });
+
     converge(&[&a, &b]);
     assert_eq!(archived(&a), ["n0.md", "n1.md", "n2.md", "n3.md"]);
 }
@@ -62,48 +66,42 @@ fn eviction_on_both_at_once_converges() {
 fn an_edit_beats_an_eviction_and_so_does_a_delete() {
     let world = World::new();
     let (a, b) = full_pair(&world);
+    // This takes a's index over the cap, so a evicts n0 to n3.
     a.learn("new");
     b.append("n0.md", "\nStill needed.\n");
     b.replace("MEMORY.md", "hook of n1\n", "reworded\n");
     b.forget("n2");
+
     converge(&[&a, &b]);
-    assert!(
-        a.read("n0.md").contains("Still needed.")
-            && a.index().contains(&pointer("n0"))
-            && a.has("n1.md")
-            && !a.has("n2.md")
-    );
+    assert_contains(&a.read("n0.md"), "Still needed.");
+    assert_contains(&a.index(), &pointer("n0"));
+    assert!(a.has("n1.md"));
+    assert!(!a.has("n2.md"));
     assert_eq!(archived(&a), ["n3.md"]);
+}
+
+/// Four lines of an index, with no pointer among them.
+fn section(number: usize) -> String {
+    format!("\n## Part {number}\n- first of {number}\n- second of {number}\n")
 }
 
 #[test]
 fn an_edit_follows_a_section_that_moved_out() {
     let world = World::new();
     let (a, b) = world.pair(&[]);
-    let section = |n: usize| format!("\n## Part {n}\n- first of {n}\n- second of {n}\n");
-    a.write(
-        "MEMORY.md",
-        format!("# Notes\n{}", (0..49).map(section).collect::<String>()),
-    );
+    let sections: String = (0..49).map(section).collect();
+    a.write("MEMORY.md", format!("# Notes\n{sections}"));
     converge(&[&a, &b]);
     a.append("MEMORY.md", &section(49));
-    b.replace(
-        "MEMORY.md",
-        "- second of 48\n",
-        "- second of 48, corrected\n- third of 48\n",
-    );
+    let corrected = "- second of 48, corrected\n- third of 48\n";
+    b.replace("MEMORY.md", "- second of 48\n", corrected);
+
     converge(&[&a, &b]);
-    assert!(
-        a.read("part-48.md")
-            .ends_with("## Part 48\n- first of 48\n- second of 48, corrected\n- third of 48\n"),
-        "{}",
-        a.all_text()
-    );
-    assert!(
-        a.index().contains("(part-48.md)")
-            && !a.index().contains("of 48")
-            && a.index().contains(&section(0))
-    );
+    let moved = format!("## Part 48\n- first of 48\n{corrected}");
+    assert!(a.read("part-48.md").ends_with(&moved), "{}", a.all_text());
+    assert_contains(&a.index(), "(part-48.md)");
+    assert_lacks(&a.index(), "of 48");
+    assert_contains(&a.index(), &section(0));
 }
 
 #[test]
@@ -113,11 +111,14 @@ fn restore_puts_line_heading_and_file_back_on_any_machine() {
     a.append("MEMORY.md", "\n## Alone\n\n");
     a.learn("two");
     let before = a.files();
+
     a.ok("archive two --reason 'not now'");
     assert_eq!(a.index(), pointer("one"));
     converge(&[&a, &b]);
+
     b.ok("restore two");
-    assert_eq!((b.files(), archived(&b).len()), (before, 0));
+    assert_eq!(b.files(), before);
+    assert_eq!(archived(&b).len(), 0);
 }
 
 #[test]
@@ -128,9 +129,11 @@ fn a_restored_entry_and_a_pinned_one_are_not_the_next_to_go() {
     a.learn("new");
     a.ok("sync");
     a.ok("restore n0");
+
     a.learn_many("more", 4);
     a.ok("sync").says("archived n5.md");
-    assert!(a.has("n0.md") && a.has("n1.md"));
+    assert!(a.has("n0.md"));
+    assert!(a.has("n1.md"));
 }
 
 #[test]
@@ -138,13 +141,14 @@ fn a_reused_name_overwrites_nothing() {
     let world = World::new();
     let (a, _) = world.pair(&["one", "two"]);
     a.ok("archive two");
+    // An archived entry's name is not taken as short for a live one.
     a.learn("two-more");
     a.mem("archive two").exits(2);
+
     a.write("two.md", "A newer note.\n");
     a.ok("restore two").says("two-2.md");
-    assert!(
-        a.read("two-2.md").contains("The fact of two.") && a.read("two.md") == "A newer note.\n"
-    );
+    assert_contains(&a.read("two-2.md"), "The fact of two.");
+    assert_eq!(a.read("two.md"), "A newer note.\n");
 }
 
 #[test]
@@ -153,10 +157,13 @@ fn under_refuse_the_index_is_held_and_the_rest_syncs() {
     let (a, b) = full_pair(&world);
     a.ok("policy on_overflow refuse");
     a.learn("new");
+
     a.mem("sync").exits(1).says("held back MEMORY.md");
     a.ok("status").says("31 of 30 lines, 1 over");
     b.ok("sync");
-    assert!(b.has("new.md") && b.index().lines().count() == 30);
+    assert!(b.has("new.md"));
+    assert_eq!(b.index().lines().count(), 30);
+
     a.ok("check --fix");
     converge(&[&a, &b]);
 }
@@ -165,53 +172,49 @@ fn under_refuse_the_index_is_held_and_the_rest_syncs() {
 fn bytes_can_be_counted_in_place_of_characters() {
     let world = World::new();
     let (a, _) = world.pair(&[]);
-    a.write("MEMORY.md", format!("- {}\n", "記".repeat(200)).repeat(50));
+    // About 10,000 characters, and 30,000 bytes.
+    let line = format!("- {}\n", "記".repeat(200));
+    a.write("MEMORY.md", line.repeat(50));
     a.ok("check");
+
     a.ok("policy size_unit bytes");
-    assert!(a.index().len() <= 22_500 && a.files().len() == 2);
+    assert!(a.index().len() <= 22_500);
+    assert_eq!(a.files().len(), 2);
+
     a.mem("policy max_lines many").exits(2);
+}
+
+/// Each finding of a `check --json`, as "path:line rule". The path is from the folder `notes`.
+fn findings(check: Run) -> Vec<String> {
+    let report = check.json();
+    let mut findings = Vec::new();
+    for finding in json_array(&report["findings"]) {
+        let path = json_text(&finding["path"]).trim_start_matches("notes/");
+        let rule = json_text(&finding["rule"]);
+        findings.push(format!("{path}:{} {rule}", finding["line"]));
+    }
+    findings
+}
+
+/// Writes memory that has one of each kind of warning, and no error.
+fn write_memory_with_warnings(machine: &Machine) {
+    machine.learn("fine");
+    machine.append("MEMORY.md", &pointer("dead"));
+    machine.append("MEMORY.md", &pointer("fine"));
+    let long_line = pointer("odd").replace("hook", &"long ".repeat(50));
+    machine.append("MEMORY.md", &long_line);
+    // Neither a link that leaves the folder, nor conflict markers in a code block, is a fault.
+    machine.append("MEMORY.md", "- [Out](../x.md)\n");
+    let quoted_markers = topic("odd", "```\n<<<<<<< a\n>>>>>>> b\n```");
+    machine.write("odd.md", quoted_markers.replace("project", "diary"));
+    machine.write("loose.md", "No frontmatter.\n");
 }
 
 #[test]
 fn check_names_each_fault_with_its_line() {
     let world = World::new();
-    let a = Machine {
-        memory: world.root.join("notes"),
-        ..world.admin()
-    };
-    a.learn("fine");
-    a.append(
-        "MEMORY.md",
-        &(pointer("dead")
-            + &pointer("fine")
-            + &pointer("odd").replace("hook", &"long ".repeat(50))
-            + "- [Out](../x.md)\n"),
-    );
-    a.write(
-        "odd.md",
-        topic("odd", "```\n<<<<<<< a\n>>>>>>> b\n```").replace("project", "diary"),
-    );
-    a.write("loose.md", "No frontmatter.\n");
-    let found = |arguments: &str, code| {
-        let report = a
-            .mem(&format!("check --json {arguments}"))
-            .exits(code)
-            .json();
-        let line = |finding: &serde_json::Value| {
-            format!(
-                "{}:{} {}",
-                finding["path"], finding["line"], finding["rule"]
-            )
-            .replace(['"'], "")
-            .replace("notes/", "")
-        };
-        report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(line)
-            .collect::<Vec<_>>()
-    };
+    let a = world.admin().with_memory_at("notes");
+    write_memory_with_warnings(&a);
     let warnings = [
         "MEMORY.md:2 dead-pointer",
         "MEMORY.md:1 repeated-pointer",
@@ -220,46 +223,43 @@ fn check_names_each_fault_with_its_line() {
         "loose.md:1 frontmatter",
         "odd.md:1 unknown-type",
     ];
-    assert_eq!(found("notes", 0), warnings);
-    assert_eq!(found("notes --strict", 1), warnings);
-    a.append(
-        "fine.md",
-        "<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n",
-    );
+    assert_eq!(findings(a.ok("check --json notes")), warnings);
+    let strict = a.mem("check --json notes --strict").exits(1);
+    assert_eq!(findings(strict), warnings);
+
+    let conflict = "<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n";
+    a.append("fine.md", conflict);
     a.append("MEMORY.md", &"- a note\n".repeat(197));
-    assert_eq!(
-        found("notes", 1)[..2],
-        ["MEMORY.md:201 over-cap", "fine.md:10 conflict-markers"]
-    );
+    let found = findings(a.mem("check --json notes").exits(1));
+    assert_eq!(found[0], "MEMORY.md:201 over-cap");
+    assert_eq!(found[1], "fine.md:10 conflict-markers");
     a.mem("check notes --github")
+        .exits(1)
         .says("::error file=notes/MEMORY.md,line=201::")
         .says("hides 2 entries");
+
     write(&world.root.join("CLAUDE.md"), "x".repeat(40_001));
-    assert_eq!(found("CLAUDE.md", 0), ["CLAUDE.md:1 long-instructions"]);
+    let found = findings(a.ok("check --json CLAUDE.md"));
+    assert_eq!(found, ["CLAUDE.md:1 long-instructions"]);
 }
 
 #[test]
 fn fix_in_a_committed_folder_keeps_what_it_evicts_beside_the_index() {
     let world = World::new();
-    let a = world.machine("a");
-    let a = Machine {
-        memory: a.project.join("web/.claude/agent-memory/reviewer"),
-        ..a
-    };
+    let folder = "web/.claude/agent-memory/reviewer";
+    let a = world.machine("a").with_memory_at(folder);
     a.learn_many("n", 205);
     a.commit_all().exits(0);
-    a.git(
-        "mv web/.claude/agent-memory/reviewer/n100.md web/.claude/agent-memory/reviewer/hundred.md",
-    );
+    a.git(&format!("mv {folder}/n100.md {folder}/hundred.md"));
     a.write("loose.md", topic("loose", "Unlisted."));
     a.mem("check").exits(1);
+
     a.ok("check --fix --index-unlisted")
         .says("followed n100.md to hundred.md")
         .says("MEMORY-archive.md");
     a.ok("check --strict");
-    assert!(
-        a.index().contains("(hundred.md)")
-            && a.index().ends_with("- [loose](loose.md) — About loose\n")
-    );
-    assert!(a.read("MEMORY-archive.md").contains(&pointer("n0")) && a.has("n0.md"));
+    assert_contains(&a.index(), "(hundred.md)");
+    assert!(a.index().ends_with("- [loose](loose.md) — About loose\n"));
+    assert_contains(&a.read("MEMORY-archive.md"), &pointer("n0"));
+    assert!(a.has("n0.md"));
 }

@@ -1,168 +1,115 @@
-//! The published Claude Code, against a stand-in for its API on loopback. `CLAUDE_PROGRAM` names it.
+//! The published Claude Code, against a stand-in for its API. `CLAUDE_PROGRAM` names it.
 
+use crate::mock_api::{FileWrite, MockApi};
+use crate::mock_ssh::MockSsh;
+use crate::team::team;
 use crate::world::*;
-use serde_json::{Value, json};
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::process::Command;
 
-fn client(machine: &Machine) -> std::process::Command {
-    let mut command = machine
-        .command(std::env::var("CLAUDE_PROGRAM").expect("set CLAUDE_PROGRAM, as .ci/run does"));
-    command.envs([
-        ("ANTHROPIC_API_KEY", "unused"),
-        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-        ("DISABLE_AUTOUPDATER", "1"),
-    ]);
+fn client(machine: &Machine) -> Command {
+    let program = std::env::var("CLAUDE_PROGRAM").expect("set CLAUDE_PROGRAM, as .ci/run does");
+    let mut command = machine.command(program);
+    command
+        .env("ANTHROPIC_API_KEY", "unused")
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .env("DISABLE_AUTOUPDATER", "1");
     command
 }
 
-fn strings(value: &Value) -> String {
-    match value {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(strings).collect(),
-        Value::Object(fields) => fields.values().map(strings).collect(),
-        _ => String::new(),
-    }
+/// Holds one conversation, in which the client writes `writes`. Returns the text of its first
+/// request.
+fn converse(machine: &Machine, prompt: &str, writes: Vec<FileWrite>) -> String {
+    let api = MockApi::start(writes);
+    let mut command = client(machine);
+    command
+        .env("ANTHROPIC_BASE_URL", api.url())
+        .args(["-p", prompt]);
+    Run::of(&mut command, "").exits(0);
+    api.first_request()
 }
 
-/// Reads one request, and answers with the next file to write, or else with a word.
-fn serve(mut stream: &TcpStream, writes: &mut Vec<(PathBuf, String)>) -> Option<String> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader
-        .by_ref()
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let length = head
-        .iter()
-        .find_map(|line| {
-            line.to_lowercase()
-                .strip_prefix("content-length: ")?
-                .parse()
-                .ok()
-        })
-        .unwrap_or(0);
-    let request: Value = serde_json::from_reader(reader.take(length)).unwrap_or_default();
-    let is_turn = request["tools"]
-        .as_array()
-        .is_some_and(|tools| !tools.is_empty());
-    let (block, delta, reason) = match writes.pop_if(|_| is_turn) {
-        Some((path, content)) => {
-            let input = json!({ "file_path": path, "content": content }).to_string();
-            (
-                json!({ "type": "tool_use", "id": format!("call{}", writes.len()), "name": "Write", "input": {} }),
-                json!({ "type": "input_json_delta", "partial_json": input }),
-                "tool_use",
-            )
-        }
-        None => (
-            json!({ "type": "text", "text": "" }),
-            json!({ "type": "text_delta", "text": "Done." }),
-            "end_turn",
-        ),
-    };
-    let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
-    let events = [
-        json!({ "type": "message_start", "message": { "id": format!("reply{}{reason}", writes.len()), "type": "message", "role": "assistant", "model": request["model"], "content": [], "usage": usage } }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-        json!({ "type": "content_block_stop", "index": 0 }),
-        json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": usage }),
-        json!({ "type": "message_stop" }),
-    ];
-    let body: String = events
-        .iter()
-        .map(|event| {
-            format!(
-                "event: {}\ndata: {event}\n\n",
-                event["type"].as_str().unwrap()
-            )
-        })
-        .collect();
-    write!(
-        stream,
-        "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
-        body.len()
-    )
-    .ok()?;
-    is_turn.then(|| strings(&request["system"]) + &strings(&request["messages"]))
-}
-
-/// Holds one conversation in which the client writes `writes`. Returns all that its first request said.
-fn converse(machine: &Machine, prompt: &str, mut writes: Vec<(PathBuf, String)>) -> String {
-    let (listener, first) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        Arc::new(Mutex::new(None)),
-    );
-    let (address, seen) = (listener.local_addr().unwrap(), Arc::clone(&first));
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let mut seen = seen.lock().unwrap();
-            *seen = seen.take().or(serve(&stream, &mut writes));
-        }
-    });
-    Run::of(
-        client(machine)
-            .env("ANTHROPIC_BASE_URL", format!("http://{address}"))
-            .args(["-p", prompt]),
-        "",
-    )
-    .exits(0);
-    first.lock().unwrap().take().unwrap()
-}
-
+/// All that the client gives the model at the start of a conversation.
 fn loaded(machine: &Machine) -> String {
     converse(machine, "hello", Vec::new())
+}
+
+fn lines(count: usize) -> String {
+    "- line\n".repeat(count)
+}
+
+/// A hundred lines of `width` characters, with CRLF between them.
+fn hundred_crlf_lines(width: usize) -> String {
+    vec!["x".repeat(width); 100].join("\r\n")
+}
+
+/// Indexes that one more character takes over a cap.
+fn indexes_at_a_cap() -> Vec<String> {
+    vec![
+        // 200 lines, once the frontmatter and the comments that the client drops are gone.
+        lines(200),
+        "\u{feff}---\nnot: valid: yaml\n---\n\n \n".to_owned() + &lines(200),
+        "---\nAn opening rule.\n---\n".to_owned() + &lines(200),
+        lines(100) + "<!-- a\nb -->\n\n\n" + &lines(98) + "| a |\n<!-- c -->\n| b |\n",
+        "a <!-- c -->\n\n```\n<!-- c -->\n```\n- a\n  <!-- c -->\n".to_owned() + &lines(193),
+        "a\n  <!-- c -->\n\n<!-- c --> b\n".to_owned() + &lines(196),
+        lines(199) + "<!-- open\n",
+        // 25,000 UTF-16 units.
+        "記".repeat(25_000),
+        "😀".repeat(12_500),
+        hundred_crlf_lines(248) + "xx",
+        format!("<!-- c -->\r\n{}x", hundred_crlf_lines(249)),
+    ]
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn our_measure_agrees_with_the_clients_at_each_boundary() {
+    const CUT_SHORT: &str = "Only part of it was loaded";
     let world = World::new();
     let a = world.machine("a");
-    let lines = |count: usize| "- line\n".repeat(count);
-    let at_cap = [
-        lines(200),
-        format!("\u{feff}---\nnot: valid: yaml\n---\n\n \n{}", lines(200)),
-        format!("---\nAn opening rule.\n---\n{}", lines(200)),
-        format!(
-            "{}<!-- a\nb -->\n\n\n{}| a |\n<!-- c -->\n| b |\n",
-            lines(100),
-            lines(98)
-        ),
-        format!(
-            "a <!-- c -->\n\n```\n<!-- c -->\n```\n- a\n  <!-- c -->\n{}",
-            lines(193)
-        ),
-        format!("a\n  <!-- c -->\n\n<!-- c --> b\n{}", lines(196)),
-        format!("{}<!-- open\n", lines(199)),
-        "記".repeat(25_000),
-        "😀".repeat(12_500),
-        format!(
-            "{}xx",
-            format!("{}\r\n", "x".repeat(248)).repeat(100).trim_end()
-        ),
-        format!(
-            "<!-- c -->\r\n{}x",
-            format!("{}\r\n", "x".repeat(249)).repeat(100).trim_end()
-        ),
-    ];
-    for (n, text) in at_cap.iter().enumerate() {
-        for (extra, is_over) in [("", false), ("x", true)] {
-            a.write("MEMORY.md", format!("{text}{extra}"));
-            assert_eq!(
-                (
-                    loaded(&a).contains("Only part of it was loaded"),
-                    a.mem("check").code == 1
-                ),
-                (is_over, is_over),
-                "case {n}"
-            );
-        }
+    for (case, index) in indexes_at_a_cap().iter().enumerate() {
+        a.write("MEMORY.md", index);
+        assert!(!loaded(&a).contains(CUT_SHORT), "case {case}");
+        assert_eq!(a.mem("check").code, 0, "case {case}");
+
+        a.append("MEMORY.md", "x");
+        assert!(loaded(&a).contains(CUT_SHORT), "case {case}");
+        assert_eq!(a.mem("check").code, 1, "case {case}");
     }
+}
+
+/// Requires that the client loads its index from the directory that `git mem path` names.
+#[track_caller]
+fn assert_same_directory(place: &Machine) {
+    std::fs::create_dir_all(&place.project).unwrap();
+    let directory = PathBuf::from(place.ok("path").stdout.trim_end());
+    let mark = format!("mark-{}", fastrand::u64(..));
+    write(&directory.join("MEMORY.md"), &mark);
+    assert!(
+        loaded(place).contains(&mark),
+        "{} gave {}",
+        place.project.display(),
+        directory.display()
+    );
+}
+
+/// Gives the project a worktree `~/linked`, a worktree of a bare clone `~/of-bare`, a submodule
+/// `module` and a symlink `~/link`.
+fn add_other_checkouts(machine: &Machine) {
+    machine.commit_all().exits(0);
+    let library = machine.with_project("library", ORIGIN);
+    library.commit_all().exits(0);
+    machine.git("worktree add -q ../linked");
+    machine.git("clone -q --bare . ../bare.git");
+    machine.git("-C ../bare.git worktree add -q ../of-bare");
+    machine.git(&format!(
+        "-c protocol.file.allow=always submodule add -q {} module",
+        library.project.display()
+    ));
+    std::os::unix::fs::symlink(&machine.project, machine.home.join("link")).unwrap();
 }
 
 #[test]
@@ -170,66 +117,33 @@ fn our_measure_agrees_with_the_clients_at_each_boundary() {
 fn our_directory_agrees_with_the_clients() {
     let world = World::new();
     let a = world.machine("a");
-    a.commit_all().exits(0);
-    let library = a.with_project("library", ORIGIN);
-    library.commit_all().exits(0);
-    for command in [
-        "worktree add -q ../linked",
-        "clone -q --bare . ../bare.git",
-        "-C ../bare.git worktree add -q ../of-bare",
-        &format!(
-            "-c protocol.file.allow=always submodule add -q {} module",
-            library.project.display()
-        ),
-    ] {
-        a.git(command);
+    add_other_checkouts(&a);
+    let subfolder = a.at(a.project.join("src"));
+    let worktree = a.at(a.home.join("linked"));
+    assert_same_directory(&subfolder);
+    assert_same_directory(&worktree);
+    for folder in ["of-bare", "a-app/module", "link", "café記😀", "cafe\u{301}"] {
+        assert_same_directory(&a.at(a.home.join(folder)));
     }
-    std::os::unix::fs::symlink(&a.project, a.home.join("link")).unwrap();
-    let long = "long-name/".repeat(24);
-    let mut places: Vec<Machine> = [
-        "a-app/src",
-        "linked",
-        "of-bare",
-        "a-app/module",
-        "link",
-        "café記😀",
-        "cafe\u{301}",
-        &long,
-    ]
-    .map(|folder| a.at(a.home.join(folder)))
-    .into();
+    assert_same_directory(&a.at(a.home.join("long-name/".repeat(24))));
+
+    let config_dir = a.home.join("config");
     let named = a.with("CLAUDE_CODE_PROJECT_DIR_NAME", "fixed");
-    places.extend([
-        a.with("CLAUDE_CONFIG_DIR", a.home.join("config")),
-        named.with("CLAUDE_CONFIG_DIR", a.home.join("config")),
-        named,
-    ]);
-    let agrees = |place: &Machine| {
-        std::fs::create_dir_all(&place.project).unwrap();
-        let (dir, mark) = (
-            PathBuf::from(place.ok("path").stdout.trim_end()),
-            format!("mark-{}", fastrand::u64(..)),
-        );
-        write(&dir.join("MEMORY.md"), &mark);
-        assert!(
-            loaded(place).contains(&mark),
-            "{} gave {}",
-            place.project.display(),
-            dir.display()
-        );
-    };
-    places.iter().for_each(agrees);
-    for (file, value) in [
+    assert_same_directory(&a.with("CLAUDE_CONFIG_DIR", &config_dir));
+    assert_same_directory(&named.with("CLAUDE_CONFIG_DIR", &config_dir));
+    assert_same_directory(&named);
+
+    for (file, directory) in [
         (".claude/settings.json", "~/user"),
         ("a-app/.claude/settings.json", "~/project"),
         ("a-app/.claude/settings.local.json", "~/local"),
         ("a-app/.claude/settings.local.json", "relative"),
     ] {
-        write(
-            &a.home.join(file),
-            json!({ "autoMemoryDirectory": value }).to_string(),
-        );
-        [&a, &places[0], &places[1]].into_iter().for_each(agrees);
+        let settings = json!({ "autoMemoryDirectory": directory });
+        write(&a.home.join(file), settings.to_string());
+        assert_same_directory(&a);
+        assert_same_directory(&subfolder);
+        assert_same_directory(&worktree);
     }
 }
 
@@ -237,62 +151,55 @@ fn our_directory_agrees_with_the_clients() {
 #[ignore = "needs Claude Code"]
 fn what_it_writes_on_one_machine_is_in_its_first_request_on_the_next() {
     let world = World::new();
-    let (a, b) = (world.bound("a"), world.machine("b"));
+    let a = world.bound("a");
+    let b = world.machine("b");
     b.ok(&format!("init --all --remote {}", world.remote));
-    [&a, &b]
-        .iter()
-        .for_each(|machine| drop(machine.ok("hooks install --claude --recall")));
-    converse(
-        &a,
-        "remember",
-        vec![
-            (a.memory.join("MEMORY.md"), pointer("kafka-rebalance")),
-            (
-                a.memory.join("kafka-rebalance.md"),
-                topic("kafka-rebalance", "Raise the poll interval."),
-            ),
-        ],
-    );
+    a.ok("hooks install --claude --recall");
+    b.ok("hooks install --claude --recall");
+
+    let note = FileWrite {
+        path: a.memory.join("kafka-rebalance.md"),
+        content: topic("kafka-rebalance", "Raise the poll interval."),
+    };
+    let index = FileWrite {
+        path: a.memory.join("MEMORY.md"),
+        content: pointer("kafka-rebalance"),
+    };
+    converse(&a, "remember", vec![note, index]);
     eventually(|| world.commits() == 2);
-    assert!(loaded(&b).contains("hook of kafka-rebalance"));
+    assert_contains(&loaded(&b), "hook of kafka-rebalance");
+
     b.ok("archive kafka-rebalance");
-    assert!(
-        converse(&b, "why does kafka keep rebalancing?", Vec::new())
-            .contains("Raise the poll interval.")
-    );
+    let request = converse(&b, "why does kafka keep rebalancing?", Vec::new());
+    assert_contains(&request, "Raise the poll interval.");
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn the_team_index_reaches_it_in_whole_lines() {
+    const NOTES: usize = 150;
     let world = World::new();
-    let ([a], reviewer) = crate::team::team(&world, ["a"]);
+    let ([a], reviewer) = team(&world, ["a"]);
     a.ok("hooks install --claude");
-    (0..150).for_each(|n| {
-        reviewer.write(
-            &format!("n{n:03}.md"),
-            format!(
-                "---\nname: n{n:03}\ndescription: {} end{n}.\n---\n",
-                "word ".repeat(18)
-            ),
-        )
-    });
-    reviewer.commit_all().exits(0);
-    reviewer.git("push -q");
+    for number in 0..NOTES {
+        let name = format!("n{number:03}");
+        let description = format!("{} end{number}.", "word ".repeat(18));
+        let note = format!("---\nname: {name}\ndescription: {description}\n---\n");
+        reviewer.write(&format!("{name}.md"), note);
+    }
+    reviewer.commit_and_push();
+
     let request = loaded(&a);
     let shown: Vec<&str> = request
         .lines()
         .filter(|line| line.contains("(team-memory/n"))
         .collect();
-    assert!(
-        shown.len() > 50
-            && shown
-                .iter()
-                .enumerate()
-                .all(|(n, line)| line.ends_with(&format!("end{n}."))),
-        "{request}"
-    );
-    assert!(request.contains(&format!("{} more lines are in", 150 - shown.len())));
+    assert!(shown.len() > 50, "{request}");
+    for (number, line) in shown.iter().enumerate() {
+        assert!(line.ends_with(&format!("end{number}.")), "{request}");
+    }
+    let left_out = NOTES - shown.len();
+    assert_contains(&request, &format!("{left_out} more lines are in"));
 }
 
 #[test]
@@ -300,23 +207,16 @@ fn the_team_index_reaches_it_in_whole_lines() {
 fn it_starts_while_the_remote_still_hangs() {
     let world = World::new();
     let a = world.machine("a");
-    let _ = crate::transport::with_counted_ssh(&a);
+    let ssh = MockSsh::install(&a);
     a.learn("one");
     a.ok(&format!("init --remote host:{}", world.remote));
     a.ok("hooks install --claude");
-    script(
-        &a.home.join("bin/ssh"),
-        "[ \"$1\" = -G ] && exit\necho $$ >~/hanging; exec sleep 50",
-    );
-    assert!(loaded(&a).contains("hook of one"));
-    let hanging = std::fs::read_to_string(a.home.join("hanging"))
-        .unwrap()
-        .trim()
-        .parse()
-        .ok()
-        .and_then(rustix::process::Pid::from_raw);
-    rustix::process::kill_process(hanging.unwrap(), rustix::process::Signal::TERM)
-        .expect("the start waited for the remote");
+    ssh.on_connection("echo $$ >~/hanging; exec sleep 50");
+
+    assert_contains(&loaded(&a), "hook of one");
+    let process_id = read(&a.home.join("hanging")).trim().parse().unwrap();
+    let hanging_ssh = Pid::from_raw(process_id).unwrap();
+    kill_process(hanging_ssh, Signal::TERM).expect("the start waited for the remote");
 }
 
 #[test]
@@ -325,11 +225,10 @@ fn the_plugin_is_valid() {
     let world = World::new();
     for manifest in ["marketplace.json", "plugin.json"] {
         let path = format!("{}/.claude-plugin/{manifest}", env!("CARGO_MANIFEST_DIR"));
-        Run::of(
-            client(&world.admin()).args(["plugin", "validate", &path]),
-            "",
-        )
-        .exits(0)
-        .says("Validation passed");
+        let mut validate = client(&world.admin());
+        validate.args(["plugin", "validate", &path]);
+        Run::of(&mut validate, "")
+            .exits(0)
+            .says("Validation passed");
     }
 }

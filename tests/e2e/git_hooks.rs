@@ -1,22 +1,22 @@
 //! The git hooks and the merge driver, under real commits, merges and pushes.
 
 use crate::world::*;
+use std::fs;
 use std::path::Path;
 
+/// An index of `count` lines. The usual cap is 200.
 fn notes(count: usize) -> String {
     (0..count).map(|n| format!("- note {n}\n")).collect()
 }
 
-/// A code repository that commits a subagent's memory.
+/// A code repository that has committed a subagent's memory, two lines short of the cap.
 fn repository(world: &World) -> Machine {
-    let a = world.machine("a");
-    let a = Machine {
-        memory: a.project.join("sub/.claude/agent-memory/helper"),
-        ..a
-    };
-    a.write("MEMORY.md", notes(198));
-    a.commit_all().exits(0);
-    a
+    let machine = world
+        .machine("a")
+        .with_memory_at("sub/.claude/agent-memory/helper");
+    machine.write("MEMORY.md", notes(198));
+    machine.commit_all().exits(0);
+    machine
 }
 
 #[test]
@@ -29,13 +29,17 @@ fn the_staged_content_is_what_is_judged() {
         .exits(1)
         .says("MEMORY.md:201: error: over a cap");
     a.try_git("commit -qm over sub").exits(1);
+
+    // Only the staged index is over the cap. A commit that names a path takes the file instead.
     a.git("add -A");
     a.write("MEMORY.md", notes(199));
     a.try_git("commit -qm over").exits(1);
     assert_eq!(a.try_git("commit -qm fine sub").exits(0).text, "");
+
     a.git("worktree add -q ../side");
-    write(&a.home.join("side/.claude/memory/key.md"), token());
-    a.at(a.home.join("side"))
+    let worktree = a.at(a.home.join("side"));
+    write(&worktree.project.join(".claude/memory/key.md"), token());
+    worktree
         .commit_all()
         .exits(1)
         .says("possible secret")
@@ -49,11 +53,14 @@ fn an_index_that_was_over_blocks_only_its_own_growth() {
     a.write("MEMORY.md", notes(210));
     a.commit_all().exits(0);
     a.ok("hooks install --git");
+
     write(&a.project.join("code.c"), "int x;");
     assert_eq!(a.commit_all().exits(0).text, "");
+
     a.write("topic.md", topic("topic", "A fact."));
     a.write("MEMORY.md", notes(205));
     a.commit_all().exits(0);
+
     a.write("MEMORY.md", notes(206));
     a.commit_all().exits(1);
 }
@@ -68,12 +75,32 @@ fn merges_go_by_structure_and_one_that_overflows_is_refused() {
         a.learn(branch);
         a.commit_all().exits(0);
     }
+
     a.git("merge -q --no-edit two");
-    assert_eq!(a.index(), notes(198) + &pointer("three") + &pointer("two"));
+    assert_eq!(a.index(), notes(198) + &pointers(&["three", "two"]));
+
     a.try_git("merge -q --no-edit one")
         .exits(1)
         .says("over a cap");
     a.try_git("commit -q --no-edit").exits(1);
+}
+
+/// Installs our hooks twice beside `hook`, which prints "theirs". Requires that both run, and that
+/// an uninstall leaves `hook` as it was.
+fn install_beside_and_uninstall(machine: &Machine, hook: &Path) {
+    let text = read(hook);
+    let was_link = hook.is_symlink();
+    machine.ok("hooks install --git");
+    machine.ok("hooks install --git");
+
+    assert_eq!(machine.commit_all().exits(0).text, "theirs\n");
+    machine.write("MEMORY.md", notes(201));
+    machine.commit_all().exits(1);
+    machine.git("reset -q --hard");
+
+    machine.ok("hooks uninstall --git");
+    assert_eq!(read(hook), text);
+    assert_eq!(hook.is_symlink(), was_link);
 }
 
 #[test]
@@ -82,53 +109,40 @@ fn an_existing_hook_keeps_working_and_comes_back_whole() {
     let a = repository(&world);
     a.git("config core.hooksPath ../hooks");
     let hook = a.home.join("hooks/pre-commit");
+
+    script(&hook, "echo theirs >&2\nexit 0");
+    install_beside_and_uninstall(&a, &hook);
+
+    // A link to a script that looks at the name by which it was called.
     script(
         &a.home.join("hooks/real"),
-        "[ \"${0##*/}\" != pre-commit ] || echo theirs >&2",
+        r#"[ "${0##*/}" != pre-commit ] || echo theirs >&2"#,
     );
-    for is_link in [false, true] {
-        let _ = std::fs::remove_file(&hook);
-        if is_link {
-            std::os::unix::fs::symlink("real", &hook).unwrap()
-        } else {
-            script(&hook, "echo theirs >&2\nexit 0")
-        }
-        let before = std::fs::read(&hook).unwrap();
-        (0..2).for_each(|_| drop(a.ok("hooks install --git")));
-        assert_eq!(a.commit_all().exits(0).text, "theirs\n");
-        a.write("MEMORY.md", notes(201));
-        a.commit_all().exits(1);
-        a.git("reset -q --hard");
-        a.ok("hooks uninstall --git");
-        assert_eq!(
-            (std::fs::read(&hook).unwrap(), hook.is_symlink()),
-            (before, is_link)
-        );
-    }
-    assert!(
-        !a.project.join(".git/info/attributes").exists() && !a.git("config -l").contains("git-mem")
-    );
+    fs::remove_file(&hook).unwrap();
+    std::os::unix::fs::symlink("real", &hook).unwrap();
+    install_beside_and_uninstall(&a, &hook);
+
+    assert!(!a.project.join(".git/info/attributes").exists());
+    assert_lacks(&a.git("config -l"), "git-mem");
 }
 
 #[test]
 fn a_clone_of_a_memory_branch_and_its_remote_are_guarded() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
-    script(
-        &Path::new(&world.remote).join("hooks/pre-receive"),
-        include_str!("../../hooks/pre-receive"),
-    );
+    world.set_remote_hook("pre-receive", include_str!("../../hooks/pre-receive"));
     a.ok("policy max_lines 20");
     a.ok("sync");
     let clone = world.clone_of(&world.remote, &world.branch());
     clone.ok("hooks install --git");
+
     clone.append("MEMORY.md", &notes(20));
     clone.commit_all().exits(1).says("21 of 20 lines");
     clone.git("commit -q --no-verify -m over");
     clone.try_git("push -q").exits(1).says("over a cap");
+
     clone.ok("check --fix");
-    clone.commit_all().exits(0);
-    clone.git("push -q");
+    clone.commit_and_push();
 }
 
 #[test]
@@ -142,14 +156,13 @@ fn the_pre_commit_framework_refuses_and_passes() {
         include_str!("../../.pre-commit-hooks.yaml"),
     );
     hooks.commit_all().exits(0);
-    let try_repo = || {
-        Run::of(
-            a.command("pre-commit")
-                .args(["try-repo", "../hooks", "git-mem-system", "--all-files"]),
-            "",
-        )
-    };
-    try_repo().exits(0).says("Passed");
+
+    let try_repo = ["try-repo", "../hooks", "git-mem-system", "--all-files"];
+    a.run_program("pre-commit", &try_repo)
+        .exits(0)
+        .says("Passed");
     a.write("MEMORY.md", notes(201));
-    try_repo().exits(1).says("over a cap");
+    a.run_program("pre-commit", &try_repo)
+        .exits(1)
+        .says("over a cap");
 }

@@ -11,6 +11,8 @@ mod forge;
 mod git_hooks;
 mod history;
 mod logs;
+mod mock_api;
+mod mock_ssh;
 mod privacy;
 mod servers;
 mod setup;

@@ -1,126 +1,175 @@
 //! Real processes that are killed, raced and starved. Each run is bounded.
 
 use crate::world::*;
-use std::io::Write;
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process_group};
+use std::fs;
+use std::io::{ErrorKind, Write};
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::thread;
+use std::time::{Duration, Instant};
 
-fn kill_syncs(kills: usize) {
-    let world = World::new();
-    let (a, b) = world.pair(&["start"]);
-    let (mut rng, started) = (fastrand::Rng::with_seed(1), Instant::now());
-    a.learn("timed");
-    a.ok("sync");
-    let (mut longest, mut killed, mut n) = (started.elapsed() * 2, 0, 0);
-    while killed < kills {
-        assert!(n < kills * 20, "the syncs end before they can be killed");
-        let machine = [&a, &b][n % 2];
-        machine.append(&format!("log{}.md", n % 5), &format!("- fact-{n}-end\n"));
-        let mut sync = machine
-            .command(PROGRAM)
-            .arg("sync")
-            .process_group(0)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(longest.mul_f64(rng.f64()));
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&sync),
-            rustix::process::Signal::KILL,
-        );
-        let was_killed = sync.wait().unwrap().code().is_none();
-        // The window follows the length of a sync, so that kills fall on its last steps too.
-        longest = longest.mul_f64(if was_killed { 1.02 } else { 0.93 });
-        (killed, n) = (killed + usize::from(was_killed), n + 1);
-        // The kill also hits the remote's own git, whose locks are not ours to remove.
-        let remote = walkdir::WalkDir::new(&world.remote).into_iter().flatten();
-        remote
-            .filter(|file| file.path().extension().is_some_and(|end| end == "lock"))
-            .for_each(|lock| drop(std::fs::remove_file(lock.path())));
-    }
-    converge(&[&a, &b]);
-    let text = a.all_text();
-    assert_eq!(
-        (0..n)
-            .filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1)
-            .collect::<Vec<_>>(),
-        [0; 0],
-        "{text}"
-    );
-    assert!(
-        !text.contains("git-mem")
-            && a.store()
-                .parent()
-                .unwrap()
-                .read_dir()
-                .unwrap()
-                .all(|entry| !entry
-                    .unwrap()
-                    .file_name()
-                    .to_string_lossy()
-                    .contains("damaged"))
-    );
+/// A line that is no part of any other number's line.
+fn fact(number: usize) -> String {
+    format!("fact-{number}-end")
 }
 
+/// Requires that `text` has each of the first `count` facts exactly once.
+#[track_caller]
+fn assert_each_fact_once(text: &str, count: usize) {
+    let wrong: Vec<usize> = (0..count)
+        .filter(|&number| text.matches(&fact(number)).count() != 1)
+        .collect();
+    assert!(wrong.is_empty(), "lost or repeated: {wrong:?}\n{text}");
+}
+
+/// Starts a sync, and kills it and its children after `delay`. Returns false if it ended first.
+fn kill_sync_after(machine: &Machine, delay: Duration) -> bool {
+    let mut sync = machine
+        .command(PROGRAM)
+        .arg("sync")
+        .process_group(0)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    thread::sleep(delay);
+    match kill_process_group(Pid::from_child(&sync), Signal::KILL) {
+        // A group that has ended gives ESRCH, or EPERM on macOS.
+        Ok(()) | Err(Errno::SRCH | Errno::PERM) => {}
+        Err(error) => panic!("cannot kill the sync: {error}"),
+    }
+    let status = sync.wait().unwrap();
+    status.code().is_none()
+}
+
+/// A kill also hits the remote's own git, whose locks git-mem must not remove.
+fn remove_locks_on_remote(world: &World) {
+    // A git that is still dying may remove a file as we pass, so one that is gone is no error.
+    for entry in walkdir::WalkDir::new(&world.remote).into_iter().flatten() {
+        let is_lock = entry.path().extension().is_some_and(|end| end == "lock");
+        if is_lock && let Err(error) = fs::remove_file(entry.path()) {
+            assert_eq!(error.kind(), ErrorKind::NotFound, "{error}");
+        }
+    }
+}
+
+#[track_caller]
+fn assert_no_store_was_set_aside(machine: &Machine) {
+    for entry in machine.store().parent().unwrap().read_dir().unwrap() {
+        let name = entry.unwrap().file_name();
+        assert_lacks(&name.to_string_lossy(), "damaged");
+    }
+}
+
+/// Two machines take turns to add a fact and start a sync, which is killed at a random moment.
+fn kill_syncs(wanted_kills: usize) {
+    const MOST_TRIES_PER_KILL: usize = 20;
+    const LOG_FILES: usize = 5;
+    // The longest delay follows the length of a sync, so that kills fall on its last steps too.
+    const GROWTH_AFTER_A_KILL: f64 = 1.02;
+    const SHRINKAGE_AFTER_A_MISS: f64 = 0.93;
+
+    let world = World::new();
+    let (a, b) = world.pair(&["start"]);
+    let started = Instant::now();
+    a.learn("timed");
+    a.ok("sync");
+    let mut longest_delay = started.elapsed() * 2;
+
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut kills = 0;
+    let mut tries = 0;
+    while kills < wanted_kills {
+        assert!(
+            tries < wanted_kills * MOST_TRIES_PER_KILL,
+            "the syncs end before they can be killed"
+        );
+        let machine = if tries % 2 == 0 { &a } else { &b };
+        let log = format!("log{}.md", tries % LOG_FILES);
+        machine.append(&log, &format!("- {}\n", fact(tries)));
+        if kill_sync_after(machine, longest_delay.mul_f64(random.f64())) {
+            kills += 1;
+            longest_delay = longest_delay.mul_f64(GROWTH_AFTER_A_KILL);
+        } else {
+            longest_delay = longest_delay.mul_f64(SHRINKAGE_AFTER_A_MISS);
+        }
+        tries += 1;
+        remove_locks_on_remote(&world);
+    }
+
+    converge(&[&a, &b]);
+    let text = a.all_text();
+    assert_each_fact_once(&text, tries);
+    // The comment that records a disagreement has this word.
+    assert_lacks(&text, "git-mem");
+    assert_no_store_was_set_aside(&a);
+}
+
+/// Syncs again and again while `is_writing`, but at most `limit` times.
+fn keep_syncing(machine: &Machine, is_writing: &AtomicBool, limit: usize) {
+    for _ in 0..limit {
+        machine.ok("sync");
+        if !is_writing.load(Ordering::Relaxed) {
+            return;
+        }
+    }
+}
+
+/// Pauses between opening and writing, so that a sync may replace the file meanwhile.
+fn append_slowly(path: &Path, text: &str) {
+    let mut file = fs::File::options().append(true).open(path).unwrap();
+    thread::sleep(Duration::from_millis(10));
+    file.write_all(text.as_bytes()).unwrap();
+}
+
+/// Appends facts to one file, on two machines in turn, while both keep syncing.
 fn race_appends(appends: usize) {
     let world = World::new();
     let (a, b) = world.pair(&["start"]);
     a.write("log.md", "# Log\n\n");
     converge(&[&a, &b]);
+
     let is_writing = AtomicBool::new(true);
-    std::thread::scope(|scope| {
-        for machine in [&a, &b] {
-            scope.spawn(|| {
-                std::iter::repeat_with(|| machine.ok("sync"))
-                    .take(appends)
-                    .take_while(|_| is_writing.load(Ordering::Relaxed))
-                    .count()
-            });
-        }
-        for n in 0..appends {
-            let mut file = std::fs::File::options()
-                .append(true)
-                .open([&a, &b][n % 2].memory.join("log.md"))
-                .unwrap();
-            std::thread::sleep(std::time::Duration::from_millis(10));
-            file.write_all(format!("- fact-{n}-end\n").as_bytes())
-                .unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| keep_syncing(&a, &is_writing, appends));
+        scope.spawn(|| keep_syncing(&b, &is_writing, appends));
+        for number in 0..appends {
+            let machine = if number % 2 == 0 { &a } else { &b };
+            let line = format!("- {}\n", fact(number));
+            append_slowly(&machine.memory.join("log.md"), &line);
         }
         is_writing.store(false, Ordering::Relaxed);
     });
+
     converge(&[&a, &b]);
-    let text = a.read("log.md");
-    assert_eq!(
-        (0..appends)
-            .filter(|n| text.matches(&format!("fact-{n}-end")).count() != 1)
-            .collect::<Vec<_>>(),
-        [0; 0],
-        "{text}"
-    );
+    assert_each_fact_once(&a.read("log.md"), appends);
 }
 
+/// Each of `count` machines learns a note, and all sync at the same moment.
 fn push_at_once(count: usize) {
     let world = World::new();
-    let machines: Vec<Machine> = (0..count).map(|n| world.bound(&format!("m{n}"))).collect();
-    machines
-        .iter()
-        .enumerate()
-        .for_each(|(n, machine)| machine.learn(&format!("from{n}")));
-    // Two syncs start on the first machine, and must queue up.
-    std::thread::scope(|scope| {
-        machines
-            .iter()
-            .chain(&machines[..1])
-            .for_each(|machine| drop(scope.spawn(|| machine.ok("sync"))))
+    let mut machines = Vec::new();
+    for number in 0..count {
+        let machine = world.bound(&format!("m{number}"));
+        machine.learn(&format!("from{number}"));
+        machines.push(machine);
+    }
+
+    thread::scope(|scope| {
+        for machine in &machines {
+            scope.spawn(|| machine.ok("sync"));
+        }
+        // A second sync starts on the first machine, and the two must queue up.
+        scope.spawn(|| machines[0].ok("sync"));
     });
+
     converge(&Vec::from_iter(&machines));
-    assert_eq!(
-        (machines[0].index().lines().count(), world.commits()),
-        (count, count + 1)
-    );
+    assert_eq!(machines[0].index().lines().count(), count);
+    assert_eq!(world.commits(), count + 1);
 }
 
 #[test]
@@ -156,48 +205,78 @@ fn twenty_machines_push_at_once() {
     push_at_once(20);
 }
 
+/// A small file system in memory, which is unmounted when this is dropped.
+struct SmallDisk {
+    folder: PathBuf,
+}
+
+impl SmallDisk {
+    const BYTES: usize = 8 << 20;
+    const PAGE_BYTES: u64 = 4096;
+
+    /// Mounts it where the machine of this name will have its home.
+    fn mount(world: &World, machine_name: &str) -> SmallDisk {
+        let folder = world.root.join(machine_name);
+        fs::create_dir(&folder).unwrap();
+        let size = format!("size={}", SmallDisk::BYTES);
+        let arguments = ["-t", "tmpfs", "-o", &size, "tmpfs", machine_name];
+        world.admin().run_program("mount", &arguments).exits(0);
+        SmallDisk { folder }
+    }
+
+    fn filler(&self) -> PathBuf {
+        self.folder.join("filler")
+    }
+
+    fn fill_all_but(&self, free_pages: u64) {
+        assert!(fs::write(self.filler(), vec![0; SmallDisk::BYTES]).is_err());
+        let file = fs::File::options().write(true).open(self.filler()).unwrap();
+        let full_length = file.metadata().unwrap().len();
+        file.set_len(full_length - free_pages * SmallDisk::PAGE_BYTES)
+            .unwrap();
+    }
+
+    fn make_room(&self) {
+        fs::remove_file(self.filler()).unwrap();
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        // This also runs when a test fails, and a second panic would abort all tests.
+        if let Err(error) = Command::new("umount").arg(&self.folder).status() {
+            eprintln!("cannot run umount: {error}");
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs root, to mount a small file system"]
 fn a_full_disk_at_any_step_loses_nothing() {
-    struct Mount(std::path::PathBuf);
-    impl Drop for Mount {
-        fn drop(&mut self) {
-            let _ = std::process::Command::new("umount").arg(&self.0).status();
-        }
-    }
+    const ROUNDS: usize = 40;
     let world = World::new();
-    let disk = Mount(world.root.join("a"));
-    std::fs::create_dir(&disk.0).unwrap();
-    Run::of(
-        world
-            .admin()
-            .command("mount")
-            .args(["-t", "tmpfs", "-o", "size=8m", "tmpfs", "a"]),
-        "",
-    )
-    .exits(0);
+    let disk = SmallDisk::mount(&world, "a");
     let (a, b) = world.pair(&["start"]);
-    let (filler, mut failures) = (disk.0.join("filler"), 0);
-    for free_pages in 0..40 {
-        a.learn(&format!("a{free_pages}"));
-        b.learn(&format!("b{free_pages}"));
+
+    // Each round leaves one more page free, so that the sync runs out of room at a later step.
+    let mut failures = 0;
+    for round in 0..ROUNDS {
+        a.learn(&format!("a{round}"));
+        b.learn(&format!("b{round}"));
         b.ok("sync");
-        assert!(std::fs::write(&filler, vec![0; 8 << 20]).is_err());
-        let file = std::fs::File::options().write(true).open(&filler).unwrap();
-        file.set_len(file.metadata().unwrap().len() - free_pages * 4096)
-            .unwrap();
-        drop(file);
-        failures += usize::from(
-            a.mem("sync")
-                .never_says("panicked")
-                .never_says("damaged")
-                .code
-                != 0,
-        );
-        std::fs::remove_file(&filler).unwrap();
+        disk.fill_all_but(round as u64);
+        let sync = a.mem("sync").never_says("panicked").never_says("damaged");
+        if sync.code != 0 {
+            failures += 1;
+        }
+        disk.make_room();
         a.ok("sync").never_says("damaged");
     }
+
     converge(&[&a, &b]);
-    assert!((1..40).contains(&failures), "{failures}");
-    assert_eq!((b.files().len(), b.index().lines().count()), (82, 81));
+    assert!(failures > 0, "the disk was never too full");
+    assert!(failures < ROUNDS, "the disk never had room");
+    let notes = 1 + 2 * ROUNDS;
+    assert_eq!(b.index().lines().count(), notes);
+    assert_eq!(b.files().len(), notes + 1);
 }

@@ -3,26 +3,13 @@
 use crate::world::*;
 use std::os::unix::fs::MetadataExt;
 
-/// Edits two machines that have `one`, `two` and `three`, and returns the first once they agree.
-fn after(world: &World, on_a: impl Fn(&Machine), on_b: impl Fn(&Machine)) -> Machine {
-    let (a, b) = world.pair(&["one", "two", "three"]);
-    on_a(&a);
-    on_b(&b);
-    converge(&[&a, &b]);
-    a
-}
+/// The notes that most of these tests start from.
+const THREE_NOTES: &[&str] = &["one", "two", "three"];
 
+/// Renames `two.md` to `second.md`, in the index too.
 fn rename_two(machine: &Machine) {
-    std::fs::rename(
-        machine.memory.join("two.md"),
-        machine.memory.join("second.md"),
-    )
-    .unwrap();
+    machine.rename_file("two.md", "second.md");
     machine.replace("MEMORY.md", "(two.md)", "(second.md)");
-}
-
-fn lines(names: &[&str]) -> String {
-    names.iter().map(|name| pointer(name)).collect()
 }
 
 #[test]
@@ -32,246 +19,254 @@ fn both_append() {
     a.learn("two");
     b.learn("three");
     a.ok("sync");
-    let report = "Received 1, sent 1, merged 1.\n  received two.md (added)\n  sent     three.md (added)\n  merged   MEMORY.md\n";
-    assert_eq!(b.ok("sync").text, report);
-    converge(&[&a, &b]);
-    assert_eq!(a.index(), lines(&["one", "three", "two"]));
-    assert_eq!(world.on_remote("rev-list --all --merges"), "");
-    assert!(
-        world
-            .on_remote("log --all -1 --format=%an%n%B")
-            .starts_with("b\nAdd three.md, change MEMORY.md\n")
+
+    let report = concat!(
+        "Received 1, sent 1, merged 1.\n",
+        "  received two.md (added)\n",
+        "  sent     three.md (added)\n",
+        "  merged   MEMORY.md\n",
     );
+    assert_eq!(b.ok("sync").text, report);
+
+    converge(&[&a, &b]);
+    assert_eq!(a.index(), pointers(&["one", "three", "two"]));
+    assert_eq!(world.on_remote("rev-list --all --merges"), "");
+    let author_and_message = world.on_remote("log --all -1 --format=%an%n%B");
+    assert!(author_and_message.starts_with("b\nAdd three.md, change MEMORY.md\n"));
 }
 
 #[test]
 fn the_last_entry_is_deleted_while_the_other_appends() {
     let world = World::new();
-    let a = after(&world, |a| a.forget("three"), |b| b.learn("four"));
-    assert_eq!(
-        (a.index(), a.has("three.md")),
-        (lines(&["one", "two", "four"]), false)
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    a.forget("three");
+    b.learn("four");
+
+    converge(&[&a, &b]);
+    assert_eq!(a.index(), pointers(&["one", "two", "four"]));
+    assert!(!a.has("three.md"));
 }
 
 #[test]
 fn neighbouring_lines_are_reworded() {
     let world = World::new();
-    let a = after(
-        &world,
-        |a| a.replace("MEMORY.md", "hook of one", "first"),
-        |b| b.replace("MEMORY.md", "hook of two", "second"),
-    );
-    assert_eq!(
-        a.index(),
-        format!(
-            "- [one](one.md) — first\n- [two](two.md) — second\n{}",
-            pointer("three")
-        )
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    a.replace("MEMORY.md", "hook of one", "first");
+    b.replace("MEMORY.md", "hook of two", "second");
+
+    converge(&[&a, &b]);
+    let reworded = "- [one](one.md) — first\n- [two](two.md) — second\n";
+    assert_eq!(a.index(), reworded.to_owned() + &pointer("three"));
 }
 
 #[test]
 fn the_same_line_is_reworded_and_then_resolved() {
     let world = World::new();
-    let a = after(
-        &world,
-        |a| a.replace("MEMORY.md", "hook of two", "short"),
-        |b| b.replace("MEMORY.md", "hook of two", "longer"),
-    );
-    assert!(
-        a.index()
-            .contains("entry: - [two](two.md) — short -->\n- [two](two.md) — longer\n")
+    let (a, b) = world.pair(THREE_NOTES);
+    a.replace("MEMORY.md", "hook of two", "short");
+    b.replace("MEMORY.md", "hook of two", "longer");
+
+    converge(&[&a, &b]);
+    assert_contains(
+        &a.index(),
+        "entry: - [two](two.md) — short -->\n- [two](two.md) — longer\n",
     );
     a.ok("status").says("disagreement at MEMORY.md:2");
     a.ok("resolve")
         .says("first:  - [two](two.md) — longer")
         .says("second: - [two](two.md) — short");
+
     a.ok("resolve 1 --keep second");
-    assert_eq!(
-        a.index(),
-        lines(&["one", "two", "three"]).replace("hook of two", "short")
-    );
+    let resolved = pointers(THREE_NOTES).replace("hook of two", "short");
+    assert_eq!(a.index(), resolved);
 }
 
 #[test]
 fn a_hidden_version_that_a_rewrite_drops_is_archived() {
     let world = World::new();
-    let a = after(
-        &world,
-        |a| a.replace("MEMORY.md", "hook of two", "unseen"),
-        |b| b.replace("MEMORY.md", "hook of two", "the live one"),
-    );
-    a.write("MEMORY.md", lines(&["one", "two", "three"]));
+    let (a, b) = world.pair(THREE_NOTES);
+    a.replace("MEMORY.md", "hook of two", "unseen");
+    b.replace("MEMORY.md", "hook of two", "the live one");
+    converge(&[&a, &b]);
+
+    a.write("MEMORY.md", pointers(THREE_NOTES));
     a.ok("sync");
     a.ok("search unseen").says("archived");
 }
 
 #[test]
 fn the_index_is_rewritten_while_the_other_appends() {
-    let (world, rewritten) = (
-        World::new(),
-        "# Notes\n\n* [3](./three.md): c\n* [1](./one.md): a\n* [2](./two.md): b\n",
-    );
-    let a = after(
-        &world,
-        |a| a.write("MEMORY.md", rewritten),
-        |b| b.learn("four"),
-    );
+    let world = World::new();
+    let (a, b) = world.pair(THREE_NOTES);
+    let rewritten = "# Notes\n\n* [3](./three.md): c\n* [1](./one.md): a\n* [2](./two.md): b\n";
+    a.write("MEMORY.md", rewritten);
+    b.learn("four");
+
+    converge(&[&a, &b]);
+    assert_contains(&a.index(), &pointer("four"));
     assert_eq!(a.index().replace(&pointer("four"), ""), rewritten);
-    assert!(a.index().contains(&pointer("four")));
 }
 
 #[test]
 fn an_edit_follows_a_rename() {
     let world = World::new();
-    let a = after(&world, rename_two, |b| {
-        b.append("two.md", "\nMore.\n");
-        b.replace("MEMORY.md", "hook of two", "reworded");
-    });
-    assert!(a.read("second.md").ends_with("More.\n") && !a.has("two.md"));
-    assert_eq!(
-        a.index(),
-        format!(
-            "{}- [two](second.md) — reworded\n{}",
-            pointer("one"),
-            pointer("three")
-        )
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    rename_two(&a);
+    b.append("two.md", "\nMore.\n");
+    b.replace("MEMORY.md", "hook of two", "reworded");
+
+    converge(&[&a, &b]);
+    assert!(a.read("second.md").ends_with("More.\n"));
+    assert!(!a.has("two.md"));
+    let expected = pointer("one") + "- [two](second.md) — reworded\n" + &pointer("three");
+    assert_eq!(a.index(), expected);
 }
 
 #[test]
 fn a_rename_is_no_edit_and_leaves_no_dead_pointer() {
     let world = World::new();
-    let a = after(&world, rename_two, |b| {
-        std::fs::remove_file(b.memory.join("two.md")).unwrap()
-    });
-    assert_eq!((a.index(), a.files().len()), (lines(&["one", "three"]), 3));
+    let (a, b) = world.pair(THREE_NOTES);
+    rename_two(&a);
+    b.remove_file("two.md");
+
+    converge(&[&a, &b]);
+    assert_eq!(a.index(), pointers(&["one", "three"]));
+    assert_eq!(a.file_paths(), ["MEMORY.md", "one.md", "three.md"]);
 }
 
 #[test]
 fn an_edit_outlives_a_delete_but_a_restamp_does_not() {
     let world = World::new();
-    let a = after(
-        &world,
-        |a| ["one", "two"].into_iter().for_each(|name| a.forget(name)),
-        |b| {
-            b.replace("one.md", "2026-03-01", "2026-04-01");
-            b.append("two.md", "\nMore.\n");
-        },
-    );
-    assert_eq!(
-        (a.index(), a.has("one.md")),
-        (lines(&["two", "three"]), false)
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    a.forget("one");
+    a.forget("two");
+    b.replace("one.md", "2026-03-01", "2026-04-01");
+    b.append("two.md", "\nMore.\n");
+
+    converge(&[&a, &b]);
+    assert_eq!(a.index(), pointers(&["two", "three"]));
+    assert!(!a.has("one.md"));
     assert!(a.read("two.md").ends_with("More.\n"));
 }
 
 #[test]
 fn both_create_one_file_name() {
+    const NOT_TEXT: &[u8] = b"\x00\x9f";
     let world = World::new();
-    let create = |machine: &Machine, body: &str| {
+    let (a, b) = world.pair(THREE_NOTES);
+    for (machine, body) in [(&a, "From a."), (&b, "From b.")] {
         machine.write("new.md", topic("new", body));
-        machine.write("image.png", [&[0, 159][..], body.as_bytes()].concat());
+        machine.write("image.png", [NOT_TEXT, body.as_bytes()].concat());
         machine.append("MEMORY.md", &pointer("new"));
-    };
-    let a = after(&world, |a| create(a, "From a."), |b| create(b, "From b."));
+    }
+
+    converge(&[&a, &b]);
     assert_eq!(a.read("new.md"), topic("new", "From a.\n\nFrom b."));
-    assert_eq!(a.index(), lines(&["one", "two", "three", "new"]));
-    assert_eq!(
-        a.files()
-            .keys()
-            .filter(|path| path.ends_with(".png"))
-            .count(),
-        2
-    );
+    assert_eq!(a.index(), pointers(&["one", "two", "three", "new"]));
+    let paths = a.file_paths();
+    let images = paths.iter().filter(|path| path.ends_with(".png"));
+    assert_eq!(images.count(), 2);
 }
 
 #[test]
 fn both_edit_one_topic_and_restamp_it() {
     let world = World::new();
-    let edit = |machine: &Machine, month: &str, old: &str, new: &str| {
-        machine.replace("one.md", "2026-03", month);
-        machine.replace("one.md", old, new);
-    };
-    let a = after(
-        &world,
-        |a| edit(a, "2026-05", "About one", "Better"),
-        |b| edit(b, "2026-04", "of one.", "of one. And more."),
-    );
-    assert_eq!(
-        a.read("one.md"),
-        topic("one", "The fact of one. And more.")
-            .replace("2026-03", "2026-05")
-            .replace("About one", "Better")
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    a.replace("one.md", "2026-03", "2026-05");
+    a.replace("one.md", "About one", "Better");
+    b.replace("one.md", "2026-03", "2026-04");
+    b.replace("one.md", "of one.", "of one. And more.");
+
+    converge(&[&a, &b]);
+    let expected = topic("one", "The fact of one. And more.")
+        .replace("2026-03", "2026-05")
+        .replace("About one", "Better");
+    assert_eq!(a.read("one.md"), expected);
+}
+
+fn with_bom_and_crlf(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
 }
 
 #[test]
 fn crlf_and_a_bom_on_one_side_only() {
     let world = World::new();
-    let for_windows = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let a = after(
-        &world,
-        |a| a.write("MEMORY.md", for_windows(a.index() + &pointer("a"))),
-        |b| b.learn("b"),
-    );
-    assert_eq!(
-        a.index(),
-        for_windows(lines(&["one", "two", "three", "a", "b"]))
-    );
+    let (a, b) = world.pair(THREE_NOTES);
+    let appended = a.index() + &pointer("a");
+    a.write("MEMORY.md", with_bom_and_crlf(&appended));
+    b.learn("b");
+
+    converge(&[&a, &b]);
+    let merged = pointers(&["one", "two", "three", "a", "b"]);
+    assert_eq!(a.index(), with_bom_and_crlf(&merged));
 }
 
 #[test]
 fn a_utf16_index_is_merged_and_named_as_unreadable() {
     let world = World::new();
     let (a, b) = world.pair(&["one"]);
-    a.write(
-        "MEMORY.md",
-        format!("\u{feff}{}", lines(&["one", "café"]))
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    );
+    a.write("MEMORY.md", utf16(&pointers(&["one", "café"])));
     a.ok("sync").says("not UTF-8");
     a.mem("check").exits(1).says("not UTF-8");
+
     b.learn("two");
     converge(&[&b, &a]);
-    assert_eq!(a.index(), lines(&["one", "café", "two"]));
+    assert_eq!(a.index(), pointers(&["one", "café", "two"]));
 }
 
 #[test]
 fn three_machines() {
     let world = World::new();
-    let ((a, b), c) = (world.pair(&["one", "two"]), world.bound("c"));
+    let (a, b) = world.pair(&["one", "two"]);
+    let c = world.bound("c");
+    let section = "\n## Inline\n- a note from c\n";
     a.learn("from-a");
     b.forget("one");
-    c.append("MEMORY.md", "\n## Inline\n- a note from c\n");
+    c.append("MEMORY.md", section);
+
     converge(&[&a, &b, &c]);
-    assert_eq!(
-        a.index(),
-        lines(&["two", "from-a"]) + "\n## Inline\n- a note from c\n"
-    );
+    assert_eq!(a.index(), pointers(&["two", "from-a"]) + section);
 }
 
 #[test]
 fn an_old_copy_revives_nothing_even_if_it_was_written_to() {
     let world = World::new();
-    let ((a, _), c) = (world.pair(&["one", "two", "three"]), world.machine("c"));
-    a.files()
-        .iter()
-        .for_each(|(path, content)| c.write(path, content));
+    let (a, _) = world.pair(THREE_NOTES);
+    let copy = world.machine("c");
+    for (path, content) in a.files() {
+        copy.write(&path, content);
+    }
     a.forget("two");
     a.replace("one.md", "The fact", "The better fact");
     a.ok("sync");
-    c.learn("four");
-    c.ok(&format!("init --remote {}", world.remote));
-    converge(&[&a, &c]);
-    assert_eq!(
-        (a.index(), a.has("two.md")),
-        (lines(&["one", "three", "four"]), false)
-    );
+
+    copy.learn("four");
+    world.bind(&copy);
+    converge(&[&a, &copy]);
+    assert_eq!(a.index(), pointers(&["one", "three", "four"]));
+    assert!(!a.has("two.md"));
     assert_eq!(a.read("one.md"), topic("one", "The better fact of one."));
+}
+
+/// What changes when a file is replaced or written to, even with the same content.
+#[derive(Debug, PartialEq)]
+struct FileStamp {
+    inode: u64,
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
+}
+
+fn file_stamps(machine: &Machine) -> Vec<FileStamp> {
+    let mut stamps = Vec::new();
+    for path in machine.file_paths() {
+        let metadata = machine.memory.join(path).metadata().unwrap();
+        stamps.push(FileStamp {
+            inode: metadata.ino(),
+            changed_seconds: metadata.ctime(),
+            changed_nanoseconds: metadata.ctime_nsec(),
+        });
+    }
+    stamps
 }
 
 #[test]
@@ -279,31 +274,17 @@ fn an_idle_sync_makes_no_commit_and_rewrites_no_file() {
     let world = World::new();
     let (a, _) = world.pair(&["one"]);
     a.write(".consolidate-lock", "0");
-    let stamps = || {
-        a.files()
-            .into_keys()
-            .map(|path| a.memory.join(path).metadata().unwrap())
-            .map(|file| (file.ino(), file.ctime_nsec()))
-            .collect::<Vec<_>>()
-    };
-    let before = (
-        world.commits(),
-        stamps(),
-        a.git(&format!("--git-dir {} for-each-ref", a.store().display())),
-    );
+    let commits = world.commits();
+    let stamps = file_stamps(&a);
+    let store_refs = a.git_in_store("for-each-ref");
+
     assert_eq!(a.ok("sync").text, "Up to date.\n");
-    assert_eq!(
-        (
-            world.commits(),
-            stamps(),
-            a.git(&format!("--git-dir {} for-each-ref", a.store().display()))
-        ),
-        before
-    );
-    assert_eq!(
-        a.git("status --porcelain --ignored") + &a.git("for-each-ref"),
-        ""
-    );
+    assert_eq!(world.commits(), commits);
+    assert_eq!(file_stamps(&a), stamps);
+    assert_eq!(a.git_in_store("for-each-ref"), store_refs);
+    // The project's own repository is left alone too.
+    assert_eq!(a.git("status --porcelain --ignored"), "");
+    assert_eq!(a.git("for-each-ref"), "");
 }
 
 #[test]
@@ -313,30 +294,25 @@ fn a_dry_run_says_the_plan_and_changes_nothing() {
     a.learn("two");
     a.ok("sync");
     b.learn("three");
-    let before = (b.files(), world.commits());
+    let files = b.files();
+    let commits = world.commits();
+
     b.ok("sync --dry-run")
         .says("Would receive 1, send 1, merge 1.");
-    assert_eq!(
-        b.ok("status --json").json()["memories"][0]["unsent"][1]["path"],
-        "three.md"
-    );
-    assert_eq!((b.files(), world.commits()), before);
+    let status = b.ok("status --json").json();
+    assert_eq!(status["memories"][0]["unsent"][1]["path"], "three.md");
+    assert_eq!(b.files(), files);
+    assert_eq!(world.commits(), commits);
 }
 
 #[test]
 fn merge_file_leaves_its_result_in_ours() {
     let world = World::new();
-    let a = Machine {
-        memory: world.root.clone(),
-        ..world.admin()
-    };
-    [
-        ("base", "- a\n"),
-        ("ours", "- a\n- b\n"),
-        ("theirs", "- c\n- a\n"),
-    ]
-    .iter()
-    .for_each(|(name, text)| a.write(name, text));
+    let a = world.admin().with_memory_at(".");
+    a.write("base", "- a\n");
+    a.write("ours", "- a\n- b\n");
+    a.write("theirs", "- c\n- a\n");
+
     a.ok("merge-file base ours theirs --name MEMORY.md");
     assert_eq!(a.read("ours"), "- c\n- a\n- b\n");
     a.mem("merge-file base ours theirs --name picture.png")

@@ -1,60 +1,71 @@
 //! The prompts, in a real terminal.
 
+use crate::team::team;
 use crate::world::*;
+use std::time::Duration;
 
-struct Terminal(Machine, tempfile::TempDir);
+/// The exit code after Ctrl-C.
+const INTERRUPTED: i32 = 130;
+const PAUSE_BEFORE_A_KEY: Duration = Duration::from_millis(100);
+
+/// One `git mem` command in a tmux server of its own, which ends when this is dropped.
+struct Terminal {
+    machine: Machine,
+    socket_folder: tempfile::TempDir,
+}
 
 impl Terminal {
-    fn run(machine: &Machine, command: &str) -> Terminal {
-        let terminal = Terminal(
-            machine.with("LANG", "C.UTF-8").with("SHELL", "/bin/sh"),
-            tempfile::tempdir().unwrap(),
-        );
-        terminal.tmux(&[
-            "new-session",
-            "-d",
-            "-x",
-            "110",
-            "-y",
-            "50",
-            &format!("trap : INT; git mem {command}; echo \"exit $?.\"; sleep 60"),
-        ]);
+    fn run(machine: &Machine, arguments: &str) -> Terminal {
+        let terminal = Terminal {
+            machine: machine.with("LANG", "C.UTF-8").with("SHELL", "/bin/sh"),
+            socket_folder: tempfile::tempdir().unwrap(),
+        };
+        // The shell outlives a Ctrl-C and the command, so that the exit code stays on the screen.
+        let script = format!("trap : INT; git mem {arguments}; echo \"exit $?.\"; sleep 60");
+        terminal.tmux(&["new-session", "-d", "-x", "110", "-y", "50", &script]);
         terminal
     }
 
+    fn try_tmux(&self, arguments: &[&str]) -> Run {
+        let socket = self.socket_folder.path().join("socket");
+        let mut command = self.machine.command("tmux");
+        command.arg("-S").arg(socket).args(arguments);
+        Run::of(&mut command, "")
+    }
+
+    #[track_caller]
     fn tmux(&self, arguments: &[&str]) -> String {
-        Run::of(
-            self.0
-                .command("tmux")
-                .arg("-S")
-                .arg(self.1.path().join("socket"))
-                .args(arguments),
-            "",
-        )
-        .stdout
+        self.try_tmux(arguments).exits(0).stdout
+    }
+
+    #[track_caller]
+    fn wait_for(&self, text: &str) {
+        eventually(|| self.tmux(&["capture-pane", "-p"]).contains(text));
     }
 
     /// Waits for `text` on the screen, then presses `keys`.
     #[track_caller]
     fn on(self, text: &str, keys: &[&str]) -> Terminal {
-        eventually(|| self.tmux(&["capture-pane", "-p"]).contains(text));
+        self.wait_for(text);
         for key in keys {
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            std::thread::sleep(PAUSE_BEFORE_A_KEY);
             self.tmux(&["send-keys", key]);
         }
         self
     }
 
+    /// Requires that the command ends with `code`, and leaves the cursor visible.
     #[track_caller]
     fn exits(self, code: i32) {
-        let terminal = self.on(&format!("exit {code}."), &[]);
-        assert_eq!(terminal.tmux(&["display", "-p", "#{cursor_flag}"]), "1\n");
+        self.wait_for(&format!("exit {code}."));
+        assert_eq!(self.tmux(&["display", "-p", "#{cursor_flag}"]), "1\n");
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
+        // This also runs when a test fails, by which time the server may be gone.
+        self.try_tmux(&["kill-server"]);
     }
 }
 
@@ -66,18 +77,18 @@ fn init_guides_and_asks_before_the_first_eviction() {
     a.learn_many("n", 201);
     Terminal::run(&a, "init")
         .on("Where should", &["C-c"])
-        .exits(130);
+        .exits(INTERRUPTED);
     a.ok("status").says("not set up");
-    let terminal = Terminal::run(&a, "init")
+
+    Terminal::run(&a, "init")
         .on("Where should", &["Enter"])
-        .on("Its URL", &[&world.remote, "Enter"]);
-    terminal
+        .on("Its URL", &[&world.remote, "Enter"])
         .on("archive  n0.md", &["y"])
         .on("whenever Claude Code", &["n"])
         .exits(0);
-    assert!(
-        world.commits() == 1 && !a.has("n0.md") && !a.home.join(".claude/settings.json").exists()
-    );
+    assert_eq!(world.commits(), 1);
+    assert!(!a.has("n0.md"));
+    assert!(!a.home.join(".claude/settings.json").exists());
 }
 
 #[test]
@@ -91,8 +102,9 @@ fn resolve_asks_and_opens_the_editor() {
     let before = a.files();
     Terminal::run(&a, "resolve")
         .on("Which is right?", &["C-c"])
-        .exits(130);
+        .exits(INTERRUPTED);
     assert_eq!(a.files(), before);
+
     script(&a.home.join("bin/editor"), "echo 'The right fact.' >\"$1\"");
     Terminal::run(&a.with("EDITOR", "editor"), "resolve")
         .on("Which is right?", &["Down", "Down", "Down", "Enter"])
@@ -100,17 +112,23 @@ fn resolve_asks_and_opens_the_editor() {
     assert_eq!(a.read("one.md"), topic("one", "The right fact."));
 }
 
+/// Starts `share`, and picks the second note from its list.
+fn pick_n1_to_share(machine: &Machine) -> Terminal {
+    Terminal::run(machine, "share").on("n1.md (project)  About n1", &["Down", "Space", "Enter"])
+}
+
 #[test]
 #[ignore = "needs tmux"]
 fn share_offers_a_list_and_shows_what_leaves() {
     let world = World::new();
-    let ([a], _) = crate::team::team(&world, ["a"]);
+    let ([a], _) = team(&world, ["a"]);
     a.learn_many("n", 2);
-    let pick =
-        || Terminal::run(&a, "share").on("n1.md (project)  About n1", &["Down", "Space", "Enter"]);
-    pick().on("Send exactly this", &["C-c"]).exits(130);
+    pick_n1_to_share(&a)
+        .on("Send exactly this", &["C-c"])
+        .exits(INTERRUPTED);
     assert_eq!(a.git("ls-remote origin mem/proposal/*"), "");
-    pick().on("The fact of n1.", &["y"]).exits(0);
+
+    pick_n1_to_share(&a).on("The fact of n1.", &["y"]).exits(0);
     assert!(a.git("ls-remote origin mem/proposal/*").ends_with("/n1"));
 }
 
@@ -119,24 +137,24 @@ fn share_offers_a_list_and_shows_what_leaves() {
 fn tidy_walks_through_its_findings_and_undo_takes_all_back() {
     let world = World::new();
     let (a, _) = world.pair(&["one", "two"]);
-    let shared = "Always install packages with pnpm, never with npm or yarn.";
-    a.write(
-        "one.md",
-        topic("one", &format!("{shared}\n\nPin it.")).replace("project", "feedback"),
-    );
-    a.write("two.md", topic("two", shared).replace("2026", "2999"));
+    let advice = "Always install packages with pnpm, never with npm or yarn.";
+    let longer_advice = format!("{advice}\n\nPin it.");
+    let older_note = topic("one", &longer_advice).replace("project", "feedback");
+    let newer_note = topic("two", advice).replace("2026", "2999");
+    a.write("one.md", older_note);
+    a.write("two.md", newer_note);
     let before = a.files();
+
     Terminal::run(&a, "tidy")
         .on("What now?", &["C-c"])
-        .exits(130);
+        .exits(INTERRUPTED);
     Terminal::run(&a, "tidy")
         .on("Merge it into two.md", &["Down", "Down", "Enter"])
         .exits(0);
-    assert!(
-        !a.has("one.md")
-            && a.read("two.md")
-                .ends_with(&format!("---\n\n{shared}\n\nPin it.\n"))
-    );
+    assert!(!a.has("one.md"));
+    let merged = a.read("two.md");
+    assert!(merged.ends_with(&format!("---\n\n{longer_advice}\n")));
+
     a.ok("undo");
     assert_eq!(a.files(), before);
 }

@@ -1,39 +1,55 @@
 //! The client's hooks, default remotes, the other kinds of memory, and `watch`.
 
-use crate::transport::with_counted_ssh;
+use crate::mock_ssh::MockSsh;
 use crate::world::*;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
 
-fn start(machine: &Machine) -> Value {
-    serde_json::from_str(&machine.hook("SessionStart", json!({})).stdout).unwrap_or_default()
+fn start_hook(machine: &Machine) -> Run {
+    machine.hook("SessionStart", json!({}))
 }
 
-/// A slow machine may outlast the start's wait, so this also waits for the sync itself.
-fn start_fully(machine: &Machine) {
+/// Runs the job that the start hook starts. The hook waits only so long for it, which may not be
+/// enough on a slow computer.
+fn start_job(machine: &Machine) {
     machine.ok("background start");
+}
+
+/// Runs the hook that follows the agent's writing of `file`.
+fn write_hook(machine: &Machine, file: &Path) {
+    let input = json!({ "tool_input": { "file_path": file } });
+    machine.hook("PostToolUse", input);
 }
 
 #[test]
 fn installing_keeps_the_rest_of_the_settings_byte_for_byte() {
     let world = World::new();
     let a = world.machine("a");
-    let (file, text) = (
-        a.home.join(".claude/settings.json"),
-        "{\n    \"z\": 1.50,\n    \"hooks\": {\n        \"Stop\": [\n            {\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}\n        ]\n    }\n}\n",
-    );
-    write(&file, text);
-    (0..2).for_each(|_| drop(a.ok("hooks install --claude --recall")));
-    let settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-    assert_eq!(
-        (
-            settings["hooks"].as_object().unwrap().len(),
-            settings["hooks"]["Stop"].as_array().unwrap().len()
-        ),
-        (5, 2)
-    );
+    let file = a.home.join(".claude/settings.json");
+    let original = r#"{
+    "z": 1.50,
+    "hooks": {
+        "Stop": [
+            {"hooks": [{"type": "command", "command": "say done"}]}
+        ]
+    }
+}
+"#;
+    write(&file, original);
+
+    a.ok("hooks install --claude --recall");
+    a.ok("hooks install --claude --recall");
+    let settings: Value = serde_json::from_str(&read(&file)).unwrap();
+    assert_eq!(settings["hooks"].as_object().unwrap().len(), 5);
+    assert_eq!(json_array(&settings["hooks"]["Stop"]).len(), 2);
+
     a.ok("hooks uninstall --claude");
-    assert_eq!(fs::read_to_string(&file).unwrap(), text);
+    assert_eq!(read(&file), original);
+
     write(&file, "{ broken");
     a.mem("hooks install --claude")
         .exits(4)
@@ -46,27 +62,18 @@ fn a_hook_never_fails_and_does_nothing_where_nothing_is_bound() {
     let a = world.machine("a");
     a.learn("one");
     for arguments in ["", "Nonsense --flag", "SessionStart", "stop", "PostToolUse"] {
-        assert_eq!(
-            Run::of(
-                a.command(PROGRAM)
-                    .arg("hook")
-                    .args(arguments.split_whitespace()),
-                "not json"
-            )
-            .exits(0)
-            .text,
-            ""
-        );
+        let mut command = a.command(PROGRAM);
+        command.arg("hook").args(arguments.split_whitespace());
+        assert_eq!(Run::of(&mut command, "not json").exits(0).text, "");
     }
+
+    // A hook ends even if its input is never closed.
     for input in ["", "{}"] {
-        let mut hook = a
-            .command(PROGRAM)
-            .args(["hook", "Stop"])
-            .stdin(std::process::Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut command = a.command(PROGRAM);
+        command.args(["hook", "Stop"]).stdin(Stdio::piped());
+        let mut hook = command.spawn().unwrap();
         let mut left_open = hook.stdin.take().unwrap();
-        std::io::Write::write_all(&mut left_open, input.as_bytes()).unwrap();
+        left_open.write_all(input.as_bytes()).unwrap();
         assert!(hook.wait().unwrap().success());
     }
     assert!(!a.store().exists());
@@ -79,16 +86,19 @@ fn a_turn_sends_its_changes_and_an_idle_one_starts_no_process() {
     a.learn("two");
     a.hook("Stop", json!({}));
     eventually(|| world.commits() == 2);
-    start_fully(&b);
+    start_job(&b);
     assert!(b.has("two.md"));
+
     script(&b.home.join("bin/git"), "touch ~/ran");
     b.hook("Stop", json!({}));
-    b.hook(
-        "PostToolUse",
-        json!({ "tool_input": { "file_path": b.project.join("code.c") } }),
-    );
-    std::thread::sleep(std::time::Duration::from_millis(300));
+    write_hook(&b, &b.project.join("code.c"));
+    // A background job would need a moment to get as far as git.
+    std::thread::sleep(Duration::from_millis(300));
     assert!(!b.home.join("ran").exists());
+
+    // The stand-in for git does notice when git-mem runs it.
+    b.run_program(PROGRAM, &["sync"]);
+    assert!(b.home.join("ran").exists());
 }
 
 #[test]
@@ -99,11 +109,14 @@ fn the_foreground_mode_has_sent_when_it_returns_and_receive_only_never_sends() {
     b.ok("hooks install --claude --mode receive-only");
     a.learn("two");
     b.learn("three");
+
     a.hook("SessionEnd", json!({}));
     assert_eq!(world.commits(), 2);
-    start_fully(&b);
+
+    start_job(&b);
     b.ok("background send");
-    assert!(b.has("two.md") && world.commits() == 2);
+    assert!(b.has("two.md"));
+    assert_eq!(world.commits(), 2);
 }
 
 #[test]
@@ -112,22 +125,17 @@ fn a_version_that_another_agent_overwrote_can_be_got_back() {
     let (a, _) = world.pair(&["one"]);
     for text in ["From the first agent.\n", "From the second agent.\n"] {
         a.write("one.md", text);
-        a.hook(
-            "PostToolUse",
-            json!({ "tool_input": { "file_path": a.memory.join("one.md") } }),
-        );
+        write_hook(&a, &a.memory.join("one.md"));
     }
     a.ok("sync");
+
     let log = a.ok("log one --json").json();
-    a.ok(&format!(
-        "restore one --at {}",
-        log["events"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|event| event["local"] == true)
-            .unwrap()["commit"]
-    ));
+    let overwritten = json_array(&log["events"])
+        .iter()
+        .find(|event| event["local"] == true)
+        .expect("the log has the version that was never sent");
+    let commit = json_text(&overwritten["commit"]);
+    a.ok(&format!("restore one --at {commit}"));
     assert_eq!(a.read("one.md"), "From the first agent.\n");
 }
 
@@ -135,40 +143,26 @@ fn a_version_that_another_agent_overwrote_can_be_got_back() {
 fn the_start_tells_the_agent_what_it_cannot_see_and_the_person_once() {
     let world = World::new();
     let (a, b) = world.pair(&["one", "two", "three"]);
-    assert_eq!(start(&b), Value::Null);
+    assert_eq!(start_hook(&b).stdout, "");
     a.forget("one");
     a.ok("archive two");
     a.replace("three.md", "The fact", "One fact");
     a.ok("sync");
     b.replace("three.md", "The fact", "Another fact");
     b.write("key.md", token());
-    start_fully(&b);
-    let reply = start(&b);
-    let (context, message) = (
-        reply["hookSpecificOutput"]["additionalContext"].to_string(),
-        reply["systemMessage"].to_string(),
-    );
-    assert!(
-        [
-            "archive holds 1 entry",
-            "One fact of three.",
-            "Another fact of three."
-        ]
-        .iter()
-        .all(|part| context.contains(part)),
-        "{context}"
-    );
-    assert!(
-        [
-            "held back key.md",
-            "deleted 1 entry: one.md",
-            "archived 1 entry: two.md"
-        ]
-        .iter()
-        .all(|part| message.contains(part)),
-        "{message}"
-    );
-    assert_eq!(start(&b)["systemMessage"], Value::Null);
+    start_job(&b);
+
+    let reply = start_hook(&b).json();
+    let for_agent = json_text(&reply["hookSpecificOutput"]["additionalContext"]);
+    assert_contains(for_agent, "archive holds 1 entry");
+    assert_contains(for_agent, "One fact of three.");
+    assert_contains(for_agent, "Another fact of three.");
+    let for_person = json_text(&reply["systemMessage"]);
+    assert_contains(for_person, "held back key.md");
+    assert_contains(for_person, "deleted 1 entry: one.md");
+    assert_contains(for_person, "archived 1 entry: two.md");
+
+    assert_eq!(start_hook(&b).json()["systemMessage"], Value::Null);
     b.ok("status")
         .says("deleted 1 entry: one.md")
         .says("held back key.md");
@@ -178,24 +172,29 @@ fn the_start_tells_the_agent_what_it_cannot_see_and_the_person_once() {
 fn after_a_refused_login_the_hooks_stop_trying_until_a_sync_by_hand() {
     let world = World::new();
     let a = world.machine("a");
-    let connections = with_counted_ssh(&a);
+    let ssh = MockSsh::install(&a);
     a.ok(&format!("init --remote host:{}", world.remote));
-    script(
-        &a.home.join("bin/ssh"),
-        "[ \"$1\" = -G ] && exit\necho >>~/connections; echo 'Permission denied (publickey).' >&2; exit 255",
-    );
-    connections();
-    (0..3).for_each(|_| start_fully(&a));
-    assert_eq!(connections(), 1);
-    assert!(
-        start(&a)["systemMessage"]
-            .to_string()
-            .contains("refused the login")
-    );
-    let _ = with_counted_ssh(&a);
+
+    ssh.refuse_logins();
+    ssh.reset_count();
+    for _ in 0..3 {
+        start_job(&a);
+    }
+    assert_eq!(ssh.connections(), 1);
+
+    ssh.reset_count();
+    let reply = start_hook(&a).json();
+    assert_contains(json_text(&reply["systemMessage"]), "refused the login");
+    ssh.accept_logins();
     a.ok("sync");
-    start_fully(&a);
-    assert_eq!(connections(), 2);
+    start_job(&a);
+    assert_eq!(ssh.connections(), 2);
+}
+
+/// What the prompt hook hands to the agent.
+fn recall(machine: &Machine, session: &str, prompt: &str) -> String {
+    let input = json!({ "session_id": session, "prompt": prompt });
+    machine.hook("UserPromptSubmit", input).stdout
 }
 
 #[test]
@@ -203,40 +202,39 @@ fn recall_hands_over_a_clear_match_once() {
     let world = World::new();
     let (a, _) = world.pair(&["kafka-rebalance", "other"]);
     a.ok("archive kafka-rebalance");
-    let ask = |session: &str, prompt: &str| {
-        a.hook(
-            "UserPromptSubmit",
-            json!({ "session_id": session, "prompt": prompt }),
-        )
-        .stdout
-    };
-    assert_eq!(ask("1", "why does kafka keep rebalancing?"), "");
+    let question = "why does kafka keep rebalancing?";
+    assert_eq!(recall(&a, "1", question), "");
+
     a.ok("hooks install --claude --recall");
-    assert_eq!(ask("1", "fix the failing test"), "");
-    assert!(
-        ask("1", "why does kafka keep rebalancing?").contains("kafka-rebalance.md (archived 20")
-    );
-    assert_eq!(ask("1", "why does kafka keep rebalancing?"), "");
-    assert!(ask("2", "kafka rebalance").contains("The fact of kafka-rebalance."));
+    assert_eq!(recall(&a, "1", "fix the failing test"), "");
+    let first_time = recall(&a, "1", question);
+    assert_contains(&first_time, "kafka-rebalance.md (archived 20");
+    assert_eq!(recall(&a, "1", question), "");
+    let in_another_session = recall(&a, "2", "kafka rebalance");
+    assert_contains(&in_another_session, "The fact of kafka-rebalance.");
 }
 
 #[test]
 fn one_command_sets_up_a_new_machine_and_an_employers_notes_do_not_drift() {
     let world = World::new();
-    let (a, b) = (world.machine("a"), world.machine("b"));
+    let a = world.machine("a");
+    let b = world.machine("b");
     let work = a.with_project("work", "git@example.com:employer/api.git");
-    [&a, &work].iter().for_each(|project| project.learn("one"));
-    a.ok(&format!(
-        "init --all --remote {} --for example.com/acme",
-        world.remote
-    ))
-    .says("left out ~/work");
-    b.ok(&format!("init --all --remote {}", world.remote));
-    start_fully(&b);
+    a.learn("one");
+    work.learn("one");
+    let init_all = format!("init --all --remote {}", world.remote);
+    a.ok(&format!("{init_all} --for example.com/acme"))
+        .says("left out ~/work");
+    b.ok(&init_all);
+    start_job(&b);
     assert!(b.has("one.md"));
-    let future = [("new", "acme"), ("lookalike", "acme-corp")]
-        .map(|(name, owner)| a.with_project(name, &format!("https://example.com/{owner}/{name}")));
-    future.iter().chain([&work]).for_each(start_fully);
+
+    // Of the projects that are opened later, only acme's own gets a branch.
+    let new = a.with_project("new", "https://example.com/acme/new");
+    let lookalike = a.with_project("lookalike", "https://example.com/acme-corp/lookalike");
+    start_job(&new);
+    start_job(&lookalike);
+    start_job(&work);
     assert_eq!(world.on_remote("for-each-ref").lines().count(), 2);
     a.ok("status --all")
         .says("Headroom")
@@ -244,80 +242,96 @@ fn one_command_sets_up_a_new_machine_and_an_employers_notes_do_not_drift() {
         .never_says("api-");
 }
 
+/// Makes fifty projects that have each learnt `note`, and binds them all over ssh.
+fn bind_fifty_projects(world: &World, machine: &Machine, note: &str) -> Vec<Machine> {
+    let mut projects = Vec::new();
+    for number in 0..50 {
+        let name = format!("p{number}");
+        let project = machine.with_project(&name, &format!("git@example.com:acme/{name}"));
+        project.learn(note);
+        projects.push(project);
+    }
+    projects[0].ok(&format!(
+        "init --all --remote host:{} --for example.com/acme",
+        world.remote
+    ));
+    projects
+}
+
+fn how_many_have(projects: &[Machine], path: &str) -> usize {
+    projects.iter().filter(|project| project.has(path)).count()
+}
+
 #[test]
 fn fifty_projects_share_their_connections_and_a_bad_one_stops_no_other() {
     let world = World::new();
-    let [a, b] = ["a", "b"].map(|name| world.machine(name));
-    let [connections, _] = [&a, &b].map(with_counted_ssh);
-    let [on_a, on_b] = [&a, &b].map(|machine| {
-        (0..50)
-            .map(|n| machine.with_project(&format!("p{n}"), &format!("git@example.com:acme/p{n}")))
-            .collect::<Vec<_>>()
-    });
-    for (projects, name) in [(&on_a, "a"), (&on_b, "b")] {
-        projects.iter().for_each(|project| project.learn(name));
-        projects[0].ok(&format!(
-            "init --all --remote host:{} --for example.com/acme",
-            world.remote
-        ));
+    let a = world.machine("a");
+    let b = world.machine("b");
+    let ssh = MockSsh::install(&a);
+    MockSsh::install(&b);
+    let projects_of_a = bind_fifty_projects(&world, &a, "a");
+    let projects_of_b = bind_fifty_projects(&world, &b, "b");
+    for project in &projects_of_a {
+        project.learn("later");
     }
-    on_a.iter().for_each(|project| project.learn("later"));
-    connections();
+
+    ssh.reset_count();
     a.ok("sync --all");
-    assert!(connections() <= 3 && on_a.iter().all(|project| project.has("b.md")));
+    assert!(ssh.connections() <= 3, "{}", ssh.connections());
+    assert_eq!(how_many_have(&projects_of_a, "b.md"), 50);
+
+    ssh.reset_count();
     a.ok("sync --all").says("Up to date.");
-    assert_eq!(connections(), 1);
+    assert_eq!(ssh.connections(), 1);
+
     world.on_remote(&format!("update-ref -d refs/heads/{}", world.branch()));
     b.mem("sync --all").exits(1).says("was deleted");
-    assert_eq!(
-        on_b.iter()
-            .filter(|project| project.has("later.md"))
-            .count(),
-        49
-    );
+    assert_eq!(how_many_have(&projects_of_b, "later.md"), 49);
+}
+
+/// A file of each kind of memory that `init --with` can add.
+fn other_memory_files(machine: &Machine) -> Vec<PathBuf> {
+    let home = &machine.home;
+    let project = &machine.project;
+    vec![
+        home.join(".claude/CLAUDE.md"),
+        home.join(".claude/rules/go/style.md"),
+        home.join(".claude/agent-memory/helper/MEMORY.md"),
+        project.join("CLAUDE.local.md"),
+        project.join(".claude/agent-memory-local/x/MEMORY.md"),
+    ]
 }
 
 #[test]
 fn the_other_memory_is_synced_and_nothing_beside_it() {
     let world = World::new();
-    let [a, b] = ["a", "b"].map(|name| world.machine(name));
-    let wanted = [
-        ".claude/CLAUDE.md",
-        ".claude/rules/go/style.md",
-        ".claude/agent-memory/helper/MEMORY.md",
-        "{}-app/CLAUDE.local.md",
-        "{}-app/.claude/agent-memory-local/x/MEMORY.md",
-    ];
-    let others = [
+    let a = world.machine("a");
+    let b = world.machine("b");
+    for file in other_memory_files(&a) {
+        write(&file, "Wanted.\n");
+    }
+    for neighbour in [
         ".claude/.credentials.json",
         ".claude/settings.json",
         ".claude/history.jsonl",
         ".claude/rules/key.pem",
         ".claude/plans/plan.md",
-        "{}-app/README.md",
-    ];
-    wanted
-        .iter()
-        .for_each(|path| write(&a.home.join(path.replace("{}", "a")), "Wanted.\n"));
-    others
-        .iter()
-        .for_each(|path| write(&a.home.join(path.replace("{}", "a")), "{\"unwanted\": 1}"));
-    for machine in [&a, &b] {
-        machine.ok(&format!(
-            "init --remote {} --with agents,local-agents,local-instructions,instructions",
-            world.remote
-        ));
+        "a-app/README.md",
+    ] {
+        write(&a.home.join(neighbour), r#"{"unwanted": 1}"#);
     }
-    assert!(
-        wanted
-            .iter()
-            .all(|path| b.home.join(path.replace("{}", "b")).exists())
-    );
-    assert!(!world.objects_in(&world.remote).contains("unwanted"));
-    write(
-        &a.home.join(".claude/agent-memory/new/MEMORY.md"),
-        "- a note\n".repeat(201),
-    );
+
+    let kinds = "agents,local-agents,local-instructions,instructions";
+    for machine in [&a, &b] {
+        machine.ok(&format!("init --remote {} --with {kinds}", world.remote));
+    }
+    for file in other_memory_files(&b) {
+        assert_eq!(read(&file), "Wanted.\n");
+    }
+    assert_lacks(&world.objects_in(&world.remote), "unwanted");
+
+    let new_agents_index = a.home.join(".claude/agent-memory/new/MEMORY.md");
+    write(&new_agents_index, "- a note\n".repeat(201));
     a.ok("sync").says("was over a cap");
 }
 
@@ -330,17 +344,19 @@ fn watch_sends_receives_and_stops_cleanly() {
         .args(["watch", "-q", "--settle", "0", "--interval", "1"])
         .spawn()
         .unwrap();
+
     a.learn("two");
-    eventually(|| b.ok("sync").code == 0 && b.index().contains("two.md"));
+    eventually(|| {
+        b.ok("sync");
+        b.index().contains("two.md")
+    });
+
     b.learn("three");
     b.ok("sync");
     eventually(|| a.has("three.md"));
+
     a.write("last.md", "Written just before the end.\n");
-    rustix::process::kill_process(
-        rustix::process::Pid::from_child(&watch),
-        rustix::process::Signal::TERM,
-    )
-    .unwrap();
+    kill_process(Pid::from_child(&watch), Signal::TERM).unwrap();
     assert!(watch.wait().unwrap().success());
     b.ok("sync").says("last.md");
 }
