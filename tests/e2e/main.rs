@@ -7,6 +7,7 @@ mod caps;
 mod client;
 mod compatibility;
 mod faults;
+mod flushes;
 mod forge;
 mod git_hooks;
 mod history;
