@@ -2,17 +2,22 @@
 
 use std::error::Error;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Set when this program runs itself as `git mem`.
 const AS_GIT_MEM: &str = "TWO_MACHINES_AS_GIT_MEM";
+/// The repository that both machines sync with, as a path from either one's project.
+const REMOTE: &str = "../../memory.git";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// A home folder of its own, with the project checked out at `app`.
 struct Machine {
     name: &'static str,
     home: PathBuf,
+    /// Where Claude Code would keep the project's memory.
     memory: PathBuf,
 }
 
@@ -24,32 +29,26 @@ impl Machine {
             memory: PathBuf::new(),
         };
         fs::create_dir_all(machine.home.join("app"))?;
-        machine.run("git".as_ref(), &["init", "-q"])?;
-        machine.run(
-            "git".as_ref(),
-            &["remote", "add", "origin", "git@example.com:acme/app.git"],
-        )?;
-        machine.memory = machine
-            .run(&std::env::current_exe()?, &["path"])?
-            .trim_end()
-            .into();
+        machine.git(&["init", "-q"])?;
+        machine.git(&["remote", "add", "origin", "git@example.com:acme/app.git"])?;
+        machine.memory = machine.git_mem(&["path"])?.trim_end().into();
         fs::create_dir_all(&machine.memory)?;
         Ok(machine)
     }
 
+    /// Runs a program in the project, and returns its output. The environment is cleared, so that
+    /// it cannot find your own home.
     fn run(&self, program: &Path, arguments: &[&str]) -> Result<String> {
-        let mut command = Command::new(program);
-        command
+        let search_path = std::env::var_os("PATH").ok_or("PATH is not set")?;
+        let output = Command::new(program)
+            .args(arguments)
+            .current_dir(self.home.join("app"))
             .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
-            .env(AS_GIT_MEM, "1");
-        command
+            .env("PATH", search_path)
             .env("HOME", &self.home)
             .env("USERPROFILE", &self.home)
-            .env("APPDATA", &self.home);
-        let output = command
-            .current_dir(self.home.join("app"))
-            .args(arguments)
+            .env("APPDATA", &self.home)
+            .env(AS_GIT_MEM, "1")
             .output()?;
         if !output.status.success() {
             return Err(String::from_utf8_lossy(&output.stderr).into());
@@ -57,26 +56,51 @@ impl Machine {
         Ok(String::from_utf8(output.stdout)?)
     }
 
-    fn git_mem(&self, arguments: &[&str]) -> Result<()> {
-        println!(
-            "{}$ git mem {}\n{}",
-            self.name,
-            arguments.join(" "),
-            self.run(&std::env::current_exe()?, arguments)?
-        );
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        self.run(Path::new("git"), arguments)
+    }
+
+    fn git_mem(&self, arguments: &[&str]) -> Result<String> {
+        self.run(&std::env::current_exe()?, arguments)
+    }
+
+    /// Runs `git mem`, and prints the command and its output.
+    fn show(&self, arguments: &[&str]) -> Result<()> {
+        let output = self.git_mem(arguments)?;
+        println!("{}$ git mem {}\n{output}", self.name, arguments.join(" "));
         Ok(())
     }
 
-    fn index(&self) -> String {
-        fs::read_to_string(self.memory.join("MEMORY.md")).unwrap_or_default()
+    fn index_path(&self) -> PathBuf {
+        self.memory.join("MEMORY.md")
     }
 
+    fn index(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.index_path())?)
+    }
+
+    /// Writes a note and its line in the index, as the agent does.
     fn learn(&self, name: &str, fact: &str) -> Result<()> {
         fs::write(self.memory.join(format!("{name}.md")), format!("{fact}\n"))?;
-        Ok(fs::write(
-            self.memory.join("MEMORY.md"),
-            format!("{}- [{name}]({name}.md) — {fact}\n", self.index()),
-        )?)
+        let mut index = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.index_path())?;
+        writeln!(index, "- [{name}]({name}.md) — {fact}")?;
+        Ok(())
+    }
+
+    /// Deletes a note and its line in the index.
+    fn forget(&self, name: &str) -> Result<()> {
+        fs::remove_file(self.memory.join(format!("{name}.md")))?;
+        let link = format!("({name}.md)");
+        let other_lines: String = self
+            .index()?
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(&link))
+            .collect();
+        fs::write(self.index_path(), other_lines)?;
+        Ok(())
     }
 }
 
@@ -85,34 +109,24 @@ fn main() -> Result<ExitCode> {
         return Ok(git_mem::run());
     }
     let root = tempfile::tempdir()?;
-    let (desk, laptop) = (
-        Machine::new(root.path(), "desk")?,
-        Machine::new(root.path(), "laptop")?,
-    );
-    desk.run(
-        "git".as_ref(),
-        &["init", "-q", "--bare", "../../memory.git"],
-    )?;
+    let desk = Machine::new(root.path(), "desk")?;
+    let laptop = Machine::new(root.path(), "laptop")?;
+    desk.git(&["init", "-q", "--bare", REMOTE])?;
     desk.learn("use-pnpm", "never npm")?;
     desk.learn("old-ci", "builds run on the old server")?;
-    desk.git_mem(&["init", "--remote", "../../memory.git"])?;
-    laptop.git_mem(&["init", "--remote", "../../memory.git"])?;
+    desk.show(&["init", "--remote", REMOTE])?;
+    laptop.show(&["init", "--remote", REMOTE])?;
 
-    println!(
-        "# The desk's agent deletes a note and learns another. The laptop's learns one too.\n"
-    );
-    fs::remove_file(desk.memory.join("old-ci.md"))?;
-    fs::write(
-        desk.memory.join("MEMORY.md"),
-        "- [use-pnpm](use-pnpm.md) — never npm\n",
-    )?;
+    println!("# The desk's agent deletes a note and learns another. The laptop's learns one too.");
+    println!();
+    desk.forget("old-ci")?;
     desk.learn("deploys", "not on Fridays")?;
     laptop.learn("flaky-test", "retry the upload test once")?;
-    [&desk, &laptop, &desk]
-        .iter()
-        .try_for_each(|machine| machine.git_mem(&["sync"]))?;
+    desk.show(&["sync"])?;
+    laptop.show(&["sync"])?;
+    desk.show(&["sync"])?;
 
-    assert_eq!(desk.index(), laptop.index());
-    println!("# MEMORY.md on both:\n{}", desk.index());
+    assert_eq!(desk.index()?, laptop.index()?);
+    println!("# MEMORY.md on both:\n{}", desk.index()?);
     Ok(ExitCode::SUCCESS)
 }
