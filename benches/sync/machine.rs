@@ -125,21 +125,18 @@ impl Machine {
         self.append("note0.md", "One more line.\n");
     }
 
-    /// Adds `count` topic files, and returns their paths.
-    pub fn learn(&self, count: usize) -> Vec<String> {
+    /// Adds `count` topic files.
+    pub fn learn(&self, count: usize) {
         let first = self.notes.get();
         self.notes.set(first + count);
-        let mut paths = Vec::new();
         for number in first..first + count {
             let path = format!("note{number}.md");
             self.append(&path, &made_up_note(number));
-            if paths.len() < MOST_INDEXED {
+            if number < first + MOST_INDEXED {
                 let pointer = format!("- [Note {number}]({path}) — what note {number} is about\n");
                 self.append("MEMORY.md", &pointer);
             }
-            paths.push(path);
         }
-        paths
     }
 }
 

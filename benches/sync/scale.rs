@@ -182,17 +182,19 @@ pub fn long_history(scratch: &Scratch, group: &Group) {
     });
 }
 
-/// A machine with the usual live notes, that has also archived and sent this many entries.
+/// A machine with the usual number of live notes, that has evicted and sent this many entries.
 fn machine_with_archive(scratch: &Scratch, entries: usize) -> Machine {
-    // A batch fits under the cap beside the live notes, so none of those is evicted.
+    // An eviction brings the index down to nine tenths of this cap, which is `USUAL_NOTES`.
+    const MAX_LINES: &str = "112";
+    // Small enough that each note gets a pointer.
     const BATCH: usize = 100;
     let pair = scratch.pair(&format!("archive{entries}"), USUAL_NOTES, Transport::Path);
     let machine = pair.first;
+    machine.run(&["git", "mem", "policy", "max_lines", MAX_LINES]);
+    // Each send edits this note, so it must stay live.
+    machine.run(&["git", "mem", "pin", "note0"]);
     for _ in 0..entries / BATCH {
-        let paths = machine.learn(BATCH);
-        let mut archive = vec!["git", "mem", "archive"];
-        archive.extend(paths.iter().map(String::as_str));
-        machine.run(&archive);
+        machine.learn(BATCH);
     }
     machine.run(SYNC);
 
