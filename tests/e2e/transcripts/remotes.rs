@@ -202,7 +202,7 @@ fn remove_blob(machine: &Machine, content: &str) {
     fs::remove_file(store.join("objects").join(folder).join(file)).unwrap();
 }
 
-/// This records a fault: a blob that cannot be read passes for an empty file.
+/// A blob that cannot be read is an error, and the next sync rebuilds the store, even an idle one.
 #[test]
 fn missing_blob() {
     let t = Transcript::new();
