@@ -13,6 +13,8 @@ mod setup;
 mod team;
 mod tidy;
 
+mod resolver;
+
 mod sync;
 
 mod log;

@@ -7,13 +7,14 @@ use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
 use crate::memory::text::squeeze;
-use crate::memory::{Memory, Policy, TEAM_FOLDER};
+use crate::memory::{Memory, Policy};
 use crate::profile::AGENT;
+use crate::resolver::Memories;
 use crate::setup::{self, find};
-use crate::sync::{self, Options, Replica, View};
+use crate::sync::{self, Options, Replica, Report, View};
 use crate::{log, team};
 use etcetera::BaseStrategy;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long a command waits for the agent to finish consolidating its memory.
@@ -114,33 +115,29 @@ impl Context {
         {
             return Ok((personal, team));
         }
-        Err(Error::usage(
-            "this project follows no team",
-            "run `git mem team join`, or `git mem team init` to start one",
-        ))
+        Err(Memories::no_team())
     }
 
-    /// An entry's name as a path inside the directory, if it was given as a path on disk.
-    pub fn entry_name(&self, binding: &Binding, given: &str) -> String {
-        binding
-            .path_inside(Path::new(given))
-            .unwrap_or_else(|| given.to_owned())
-    }
-
-    /// A look at the memory that holds an entry, and the entry's name in there. For a name under
-    /// `team-memory/`, that is the team's memory.
-    pub fn look_up(&self, given: Option<&str>) -> Result<(View<'_>, Option<String>)> {
-        let binding = self.binding_or_proposed()?;
-        let name = given.map(|given| self.entry_name(&binding, given));
-        let Some(name_in_team) = name.as_deref().and_then(inside_team_folder) else {
-            return Ok((View::open(&self.machine, &binding)?, name));
+    /// The memories in which a command that only looks finds what the user named.
+    pub fn memories(&self) -> Result<Memories<'_>> {
+        let bound = self.first_binding()?;
+        let team = bound
+            .as_ref()
+            .and_then(|personal| team::binding_of(&self.machine, personal));
+        let personal = match bound {
+            Some(personal) => personal,
+            None => self.binding_or_proposed()?,
         };
-        let (_, team) = self.team()?;
-        let session = View::open(&self.machine, &team)?;
-        if name_in_team.is_empty() {
-            return Ok((session, None));
-        }
-        Ok((session, Some(name_in_team.to_owned())))
+        Ok(Memories {
+            machine: &self.machine,
+            personal,
+            team,
+        })
+    }
+
+    /// A look at the main memory.
+    pub fn view(&self) -> Result<View<'_>> {
+        View::open(&self.machine, &self.binding_or_proposed()?)
     }
 
     /// The options of a sync that a person has asked for.
@@ -161,11 +158,17 @@ impl Context {
         let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
             change(memory, session, memory.policy().clone())
         })?;
+        self.show_edit(binding, &lines, &report);
+        Ok(())
+    }
+
+    /// Prints the lines that say what an edit did, and then what followed from it.
+    pub fn show_edit(&self, binding: &Binding, lines: &[String], report: &Report) {
         let json = serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held });
         if self.out.json(&json) {
-            return Ok(());
+            return;
         }
-        for line in &lines {
+        for line in lines {
             self.out.say(line);
         }
         render::moves(&self.out, &report.moved);
@@ -173,17 +176,7 @@ impl Context {
         if binding.is_sent_by_sync() && !report.unsent.is_empty() {
             self.out.say("Run `git mem sync` to send it.");
         }
-        Ok(())
     }
-}
-
-/// What follows `team-memory/` in a name. It is empty for that folder itself.
-fn inside_team_folder(name: &str) -> Option<&str> {
-    let rest = name.strip_prefix(TEAM_FOLDER)?;
-    if !rest.is_empty() && !rest.starts_with('/') {
-        return None;
-    }
-    Some(rest.trim_start_matches('/'))
 }
 
 /// This machine as the environment describes it.

@@ -1,7 +1,6 @@
 //! Looking back: what happened to each entry, and getting earlier states back.
 
 pub mod diff;
-pub mod names;
 pub mod purge;
 pub mod restore;
 

@@ -1,93 +1,49 @@
 //! Brings entries back, and takes changes back. Both are new changes: history is never rewritten.
 
-use super::names::{Fit, Names, record_of};
-use super::{Event, deleted, events, of_entry};
+use super::{deleted, events, of_entry};
 use crate::error::{Error, Result, quoted};
-use crate::memory::archive::{self, Record};
+use crate::memory::archive::{self};
 use crate::memory::policy;
-use crate::memory::{Blob, Document, Id, Memory, MemoryPath, index};
+use crate::memory::{Document, Id, Memory, MemoryPath, index};
 use crate::merge::{merge_file, merge_memory};
+use crate::resolver::{self, DeletedEntry, Fit, Names, Prefer, Target};
 use crate::sync::Replica;
 
-/// Where an entry is now.
-pub enum Found {
-    Live(String, Blob),
-    Archived(Box<Record>),
-    Deleted(Box<Event>),
-}
-
-impl Found {
-    pub fn path(&self) -> &str {
-        match self {
-            Found::Live(path, _) => path,
-            Found::Archived(record) => &record.path,
-            Found::Deleted(event) => &event.change.path,
-        }
-    }
-}
-
-/// Looks among the live, the archived and the deleted entries, or with `gone_first` among the live ones last.
+/// Looks among the live, the archived and the deleted entries.
 pub fn find(
-    session: &Replica,
+    replica: &Replica,
     memory: &Memory,
     given: &str,
-    gone_first: bool,
+    prefer: Prefer,
     loosest: Fit,
-) -> Result<Found> {
-    let index_name = memory.policy().index.clone();
-    let (live, mut archived) = (Names::live(&memory.files, &index_name), Names::default());
-    archive::records(&memory.meta)
-        .iter()
-        .for_each(|record| archived.add_record(record));
-    let mut history = None;
-    for fit in [Fit::Whole, loosest] {
-        let as_live = || {
-            Ok::<_, Error>(
-                live.find(given, fit)?
-                    .map(|path| Found::Live(path.clone(), memory.files[path.as_str()].clone())),
-            )
-        };
-        let as_archived = || {
-            Ok::<_, Error>(
-                archived
-                    .find(given, fit)?
-                    .and_then(|path| record_of(&memory.meta, &path, given))
-                    .map(|record| Found::Archived(record.into())),
-            )
-        };
-        let first = if gone_first { None } else { as_live()? };
-        if let Some(found) = first.map_or_else(as_archived, |found| Ok(Some(found)))? {
-            return Ok(found);
-        }
-        let gone = match &mut history {
-            Some(gone) => gone,
-            None => history.insert(deleted(session, memory)?),
-        };
-        let mut names = Names::default();
-        for (path, event) in gone.iter() {
-            names.add_file(path, event.content.as_ref());
-        }
-        for before in gone
-            .values()
-            .filter_map(|event| event.origin.parent)
-            .collect::<std::collections::BTreeSet<_>>()
-        {
-            names.add_titles(&Document::view(
-                session.memory_at(Some(before))?.files.get(&index_name),
-            ));
-        }
-        let as_deleted = names
-            .find(given, fit)?
-            .and_then(|path| gone.remove(&path))
-            .map(|event| Found::Deleted(event.into()));
-        if let Some(found) = as_deleted.map_or_else(as_live, |found| Ok(Some(found)))? {
-            return Ok(found);
-        }
-    }
-    Err(Error::NoSuchEntry {
-        name: given.to_owned(),
-        among: "live, archived or deleted",
+) -> Result<Target> {
+    resolver::find_entry(memory, given, prefer, loosest, || {
+        deleted_names(replica, memory)
     })
+}
+
+fn deleted_names(replica: &Replica, memory: &Memory) -> Result<Names> {
+    let mut names = Names::default();
+    let mut commits = std::collections::BTreeSet::new();
+    for (path, event) in deleted(replica, memory)? {
+        let content = event.content.expect("a deleted entry has a last version");
+        let aliases = resolver::aliases_of_file(&path, &content);
+        let commit_before = event.origin.parent;
+        commits.extend(commit_before);
+        names.add_target(
+            Target::Deleted(DeletedEntry {
+                path,
+                content,
+                commit_before,
+            }),
+            aliases,
+        );
+    }
+    for commit in commits {
+        let before = replica.memory_at(Some(commit))?;
+        names.add_titles(&Document::view(before.files.get(&memory.policy().index)));
+    }
+    Ok(names)
 }
 
 /// An entry as it was in a commit, under the name that it had then.
@@ -98,11 +54,11 @@ pub fn version_at(
     commit: Option<Id>,
 ) -> Result<(Memory, String, String)> {
     let then = session.memory_at(commit)?;
-    let current =
-        find(session, memory, given, false, Fit::Part).map(|found| found.path().to_owned());
+    let current = find(session, memory, given, Prefer::Live, Fit::Part).map(|found| found.name());
     let path = current.or_else(|error| {
         Names::live(&then.files, "")
             .find(given, Fit::Whole)?
+            .map(Target::name)
             .ok_or(error)
     })?;
     let old_names = || {
@@ -169,20 +125,20 @@ pub fn restore(
             let content = then.files.get(old.as_str()).cloned();
             (then, now, content)
         }
-        None => match find(session, memory, given, true, Fit::Part)? {
-            found if session.state.held_deletions.contains(found.path()) => {
-                return restore_held(session, memory, Some(found.path()))
-                    .map(|_| found.path().to_owned());
+        None => match find(session, memory, given, Prefer::Gone, Fit::Part)? {
+            found if session.state.held_deletions.contains(found.name().as_str()) => {
+                return restore_held(session, memory, Some(&found.name())).map(|_| found.name());
             }
-            Found::Archived(record) => {
+            Target::Archived(record) => {
                 (Memory::default(), record.restore(memory, &index_name), None)
             }
-            Found::Deleted(event) => (
-                session.memory_at(event.origin.parent)?,
-                event.change.path,
-                event.content,
+            Target::Deleted(entry) => (
+                session.memory_at(entry.commit_before)?,
+                entry.path,
+                Some(entry.content),
             ),
-            Found::Live(path, _) => {
+            live => {
+                let path = live.name();
                 return Err(Error::usage(
                     format!("{path} is live"),
                     format!(

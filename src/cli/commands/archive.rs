@@ -1,8 +1,8 @@
 use crate::cli::output::Style;
 use crate::cli::{Context, render};
 use crate::error::{Error, Exit, Result, quoted};
-use crate::history::names::Names;
 use crate::memory::{Document, archive};
+use crate::resolver::{Names, Target};
 
 /// Move entries to the archive, or list what it holds
 #[derive(clap::Args)]
@@ -33,28 +33,24 @@ impl Archive {
         );
         cx.edit(&binding, "Archive", |memory, _, policy| {
             let index = memory.files.get(&policy.index);
-            let mut names = Names::live(&memory.files, &policy.index).with_sections(index);
-            for (_, line) in Document::view(index).pointers() {
-                names
-                    .0
-                    .entry(line.path().unwrap_or_default().to_owned())
-                    .or_insert_with(|| vec![line.title()]);
-            }
+            let mut names = Names::live_and_sections(memory);
+            names.add_dangling_pointers(&Document::view(index));
             let mut done = Vec::new();
             for given in &self.entries {
-                let path = names.pick_live(&cx.entry_name(&binding, given), &memory.meta)?;
-                let (name, before) = (
-                    path.strip_prefix("# ").unwrap_or(&path),
-                    memory.files.clone(),
-                );
+                let target =
+                    names.pick_live(&crate::resolver::entry_name(&binding, given), &memory.meta)?;
+                let (Target::Entry(name) | Target::Section(name)) = target else {
+                    unreachable!("only entries and sections were offered")
+                };
+                let before = memory.files.clone();
                 if policy.pins.contains(name) || policy.pinned_sections.contains(name) {
                     return Err(Error::refused(
                         format!("{name} is pinned"),
                         format!("run `git mem unpin {}` first", quoted(name)),
                     ));
-                } else if path.starts_with("# ") {
+                } else if matches!(target, Target::Section(_)) {
                     archive::take_section(memory, &policy.index, name, &reason, &stamp);
-                } else if path != policy.index {
+                } else if *name != policy.index {
                     archive::take_entry(memory, &policy.index, name, &reason, &stamp);
                 }
                 if memory.files == before {
@@ -75,7 +71,7 @@ impl Archive {
 }
 
 fn list(cx: &Context) -> Result<Exit> {
-    let mut records = archive::records(&cx.look_up(None)?.0.local().clone().meta);
+    let mut records = archive::records(&cx.view()?.local().clone().meta);
     records.sort_by(|a, b| b.date.cmp(&a.date));
     let entry = |record: &archive::Record| serde_json::json!({ "id": record.id, "path": record.path, "title": record.title(), "date": record.date, "machine": record.machine, "reason": record.reason });
     if cx

@@ -1,8 +1,8 @@
 use crate::cli::output::Style;
 use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
-use crate::history::names::Names;
 use crate::history::{self, Origin};
+use crate::resolver::Names;
 
 /// Show who wrote each line of the index, on which machine and when
 #[derive(clap::Args)]
@@ -15,11 +15,15 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (session, name) = cx.look_up(self.entry.as_deref())?;
+        let crate::resolver::Lookup {
+            view: session,
+            name,
+        } = cx.memories()?.look_up(self.entry.as_deref())?;
         let memory = session.local().clone();
         let index_name = memory.policy().index.clone();
         let path = Names::live(&memory.files, &index_name)
-            .pick(name.as_deref().unwrap_or(&index_name), "live")?;
+            .pick(name.as_deref().unwrap_or(&index_name), "live")?
+            .name();
         let text = memory.files[path.as_str()].lossy();
         let origins = history::blame(&session, &path, &text)?;
         // Masked as a whole, since a key spans lines.

@@ -1,10 +1,10 @@
 use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
-use crate::history::names::Fit;
 use crate::history::{self, diff, restore};
 use crate::memory::MemoryPath;
 use crate::memory::TEAM_FOLDER;
 use crate::memory::tree::set;
+use crate::resolver::Fit;
 
 /// Show unsent changes, or all since a revision or a date, word by word
 ///
@@ -25,8 +25,8 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let is_revision = |word: &str| {
-            cx.look_up(None)
-                .is_ok_and(|(session, _)| history::revision(&session, word, false).is_ok())
+            cx.view()
+                .is_ok_and(|session| history::revision(&session, word, false).is_ok())
         };
         let (since, entry) = match &self.words[..] {
             [since, entry] => (Some(since), Some(entry)),
@@ -35,7 +35,10 @@ impl Diff {
             }
             words => (self.since.as_ref(), words.first()),
         };
-        let (session, name) = cx.look_up(entry.map(String::as_str))?;
+        let crate::resolver::Lookup {
+            view: session,
+            name,
+        } = cx.memories()?.look_up(entry.map(String::as_str))?;
         let start = since.map_or(Ok(session.state.tip), |since| {
             history::revision(&session, since, false)
         })?;
@@ -59,7 +62,8 @@ impl Diff {
             )
         });
         let mut diffs = diff::between(&old, &new);
-        if let Some((team, _)) = cx
+        if let Some(crate::resolver::Lookup { view: team, .. }) = cx
+            .memories()?
             .look_up(Some(TEAM_FOLDER))
             .ok()
             .filter(|_| since.is_none() && entry.is_none())
@@ -73,8 +77,14 @@ impl Diff {
             }
         }
         if let Some(name) = name {
-            let found = restore::find(&session, &local, &name, false, Fit::Part)?;
-            diffs.retain(|diff| diff.change.path == found.path());
+            let found = restore::find(
+                &session,
+                &local,
+                &name,
+                crate::resolver::Prefer::Live,
+                Fit::Part,
+            )?;
+            diffs.retain(|diff| diff.change.path == found.name());
         }
         if !cx.out.json(&serde_json::json!({ "changes": diffs })) {
             cx.out.page();

@@ -1,8 +1,8 @@
 use crate::cli::output::Style;
 use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
-use crate::history::names::Fit;
 use crate::history::{self, Origin, restore};
+use crate::resolver::Fit;
 
 /// Tell the history by entry: what happened, who did it, where and when
 ///
@@ -35,7 +35,10 @@ pub fn who(origin: &Origin) -> String {
 
 impl Log {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (session, name) = cx.look_up(self.entry.as_deref())?;
+        let crate::resolver::Lookup {
+            view: session,
+            name,
+        } = cx.memories()?.look_up(self.entry.as_deref())?;
         let mut events = history::events(&session, name.is_some())?;
         if let Some(name) = name {
             let memory = session.local().clone();
@@ -43,9 +46,14 @@ impl Log {
             let path = if is_old_name {
                 name
             } else {
-                restore::find(&session, &memory, &name, false, Fit::Part)?
-                    .path()
-                    .to_owned()
+                restore::find(
+                    &session,
+                    &memory,
+                    &name,
+                    crate::resolver::Prefer::Live,
+                    Fit::Part,
+                )?
+                .name()
             };
             events = history::of_entry(events, &path);
         }

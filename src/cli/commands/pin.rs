@@ -1,7 +1,7 @@
 use crate::cli::Context;
 use crate::error::{Error, Exit, Result};
-use crate::history::names::Names;
 use crate::memory::Policy;
+use crate::resolver::{Names, Target};
 
 /// Keep entries or sections in the index whatever the caps say, or list the pins
 #[derive(clap::Args)]
@@ -52,29 +52,26 @@ fn set_pins(
 ) -> Result<Exit> {
     let binding = cx.binding_or_local()?;
     cx.edit(&binding, "Pin", |memory, session, mut policy| {
-        let mut names = Names::live(&memory.files, &policy.index)
-            .with_sections(memory.files.get(&policy.index));
-        if !is_pinned {
-            names = Names(
-                pins(&policy)
-                    .into_iter()
-                    .map(|pin| (pin.clone(), names.0.remove(&pin).unwrap_or_default()))
-                    .collect(),
-            );
-        }
-        names
-            .0
-            .retain(|name, _| *name != policy.index && (!only_sections || name.starts_with("# ")));
+        let mut names = if is_pinned {
+            Names::live_and_sections(memory)
+        } else {
+            Names::pinned(memory)
+        };
+        names.retain(|target| match target {
+            Target::Section(_) => true,
+            entry => !only_sections && entry.name() != policy.index,
+        });
         let mut done = Vec::new();
         for given in entries {
-            let found = {
-                let name = cx.entry_name(&binding, given);
+            let target = {
+                let name = crate::resolver::entry_name(&binding, given);
                 if is_pinned {
                     names.pick_live(&name, &memory.meta)
                 } else {
                     names.pick(&name, "pinned")
                 }?
             };
+            let found = target.name();
             if is_pinned
                 && (session.private().is_match(&found)
                     || !crate::check::secrets::find(&found).is_empty())
@@ -84,11 +81,10 @@ fn set_pins(
                     "it is never evicted anyway",
                 ));
             }
-            let (set, name) = found
-                .strip_prefix("# ")
-                .map_or((&mut policy.pins, found.as_str()), |title| {
-                    (&mut policy.pinned_sections, title)
-                });
+            let (set, name) = match target {
+                Target::Section(title) => (&mut policy.pinned_sections, title),
+                _ => (&mut policy.pins, &found),
+            };
             let _ = if is_pinned {
                 set.insert(name.to_owned())
             } else {
@@ -110,7 +106,7 @@ impl Pin {
         if !self.entries.is_empty() {
             return set_pins(cx, &self.entries, self.section, true);
         }
-        let policy = cx.look_up(None)?.0.local().clone().policy().clone();
+        let policy = cx.view()?.local().clone().policy().clone();
         if !cx.out.json(
             &serde_json::json!({ "pins": policy.pins, "pinned_sections": policy.pinned_sections }),
         ) {

@@ -33,7 +33,7 @@ pub struct PolicyCommand {
 impl PolicyCommand {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         if self.value.is_none() && self.allow_secret.is_empty() {
-            let mut table = cx.look_up(None)?.0.local().clone().policy().to_table();
+            let mut table = cx.view()?.local().clone().policy().to_table();
             table.retain(|key, _| self.key.as_ref().is_none_or(|wanted| wanted == key));
             if !cx.out.json(&table) {
                 let one = self

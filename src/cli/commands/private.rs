@@ -1,7 +1,7 @@
 use crate::cli::Context;
 use crate::config::{Binding, Config};
 use crate::error::{Error, Exit, Result, quoted};
-use crate::history::names::Names;
+use crate::resolver::Names;
 use crate::sync::{self, View};
 
 /// Keep an entry, or all that match a pattern, on this machine; or list what is private
@@ -37,7 +37,7 @@ impl Private {
         );
         let names = Names::live(&memory.files, &memory.policy().index);
         let pattern_of = |given: &String| {
-            let name = cx.entry_name(&binding, given);
+            let name = crate::resolver::entry_name(&binding, given);
             let is_pattern = name.contains(['*', '?', '[', '{', '/', '.'])
                 || binding.private.contains(&name)
                 || binding.dir.join(&name).is_dir();
@@ -45,7 +45,7 @@ impl Private {
                 true => Ok(name),
                 false => names
                     .pick_live(&name, &memory.meta)
-                    .map(|path| globset::escape(&path)),
+                    .map(|entry| globset::escape(&entry.name())),
             }
         };
         let patterns = self

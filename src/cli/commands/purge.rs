@@ -1,8 +1,8 @@
 use crate::cli::Context;
 use crate::config::Config;
 use crate::error::{Error, Exit, Result};
-use crate::history::names::Fit;
 use crate::history::{self, purge, restore};
+use crate::resolver::Fit;
 use crate::sync::{self, View};
 use std::collections::BTreeSet;
 
@@ -48,12 +48,11 @@ impl Purge {
         let path = restore::find(
             &session,
             &memory,
-            &cx.entry_name(&binding, &self.entry),
-            false,
+            &crate::resolver::entry_name(&binding, &self.entry),
+            crate::resolver::Prefer::Live,
             Fit::Whole,
         )?
-        .path()
-        .to_owned();
+        .name();
         if path == index_name {
             return Err(Error::usage(
                 "the index cannot be purged",

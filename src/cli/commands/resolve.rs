@@ -2,9 +2,9 @@ use crate::cli::output::Style;
 use crate::cli::{Context, prompt};
 use crate::config::Binding;
 use crate::error::{Error, Exit, Result};
-use crate::history::names::Names;
 use crate::memory::{INDEX, TEAM_FOLDER};
 use crate::merge::disagreement::{self, Choice, Disagreement};
+use crate::resolver::Names;
 use crate::sync::View;
 
 /// List the disagreements that merges recorded, and settle them
@@ -111,12 +111,11 @@ impl Resolve {
             .chain(others)
         {
             let files = View::open(&cx.machine, &binding)?.local().files.clone();
-            names.0.extend(
-                Names::live(&files, INDEX)
-                    .0
-                    .into_iter()
-                    .map(|(path, names)| (format!("{prefix}{path}"), names)),
-            );
+            let live = Names::live(&files, INDEX);
+            for path in files.keys() {
+                let name = format!("{prefix}{path}");
+                names.add(name.clone(), live.aliases(path).to_vec(), name);
+            }
             for found in disagreement::in_tree(&files) {
                 open.push(Open {
                     number: open.len() + 1,
@@ -132,9 +131,9 @@ impl Resolve {
         match which.parse::<usize>() {
             Ok(number) => open.retain(|open| open.number == number),
             Err(_) => {
-                let path = names.pick(&cx.entry_name(&personal, which), "live")?;
+                let path = names.pick(&crate::resolver::entry_name(&personal, which), "live")?;
                 open.retain(|open| {
-                    open.path == path || open.found.versions[1].contains(&format!("({path})"))
+                    open.path == *path || open.found.versions[1].contains(&format!("({path})"))
                 });
             }
         }

@@ -25,7 +25,7 @@ impl Restore {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let personal = cx.binding()?;
         let in_team = |given: &String| {
-            cx.entry_name(&personal, given)
+            crate::resolver::entry_name(&personal, given)
                 .strip_prefix(&format!("{TEAM_FOLDER}/"))
                 .map(str::to_owned)
         };
@@ -41,7 +41,7 @@ impl Restore {
                 personal.clone(),
                 self.entries
                     .iter()
-                    .map(|given| cx.entry_name(&personal, given))
+                    .map(|given| crate::resolver::entry_name(&personal, given))
                     .collect(),
             ),
         };

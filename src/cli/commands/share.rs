@@ -2,9 +2,9 @@ use crate::cli::output::{self, Style};
 use crate::cli::{Context, prompt};
 use crate::config::Binding;
 use crate::error::{Error, Exit, Result};
-use crate::history::names::Names;
 use crate::memory::tree::set;
 use crate::memory::{Document, INDEX, MemoryPath, TEAM_FOLDER, entry};
+use crate::resolver::{Names, Target};
 use crate::sync::{Options, Reach, View};
 use crate::team::forge::Opened;
 use crate::team::prepare::{self, Outgoing};
@@ -145,15 +145,10 @@ impl Share {
             .flat_map(|change| change.from.into_iter().chain([change.path]))
             .collect();
         let mut names = Names::live(&memory.files, &policy.index);
-        names.0.extend(edits.iter().map(|path| {
-            (
-                format!("{TEAM_FOLDER}/{path}"),
-                vec![entry::title_of(
-                    path,
-                    &Document::view(edited.get(path.as_str())).front,
-                )],
-            )
-        }));
+        for path in &edits {
+            let title = entry::title_of(path, &Document::view(edited.get(path.as_str())).front);
+            names.add_target(Target::TeamNote(path.clone()), vec![title]);
+        }
         let in_team = |name: &'_ String| {
             name.strip_prefix(&format!("{TEAM_FOLDER}/"))
                 .map(str::to_owned)
@@ -161,15 +156,19 @@ impl Share {
         let mut chosen = self
             .entries
             .iter()
-            .map(|given| names.pick_live(&cx.entry_name(personal, given), &memory.meta))
+            .map(|given| {
+                names
+                    .pick_live(&crate::resolver::entry_name(personal, given), &memory.meta)
+                    .map(Target::name)
+            })
             .collect::<Result<Vec<_>>>()?;
         if chosen.is_empty() && cx.can_ask() {
-            let offered: Vec<&String> = names
-                .0
-                .keys()
-                .filter(|name| **name != policy.index && !private.is_match(name))
+            let offered: Vec<String> = names
+                .targets()
+                .map(Target::name)
+                .filter(|name| *name != policy.index && !private.is_match(name))
                 .collect();
-            let preview = |name: &&String| {
+            let preview = |name: &String| {
                 let document = Document::view(
                     in_team(name).map_or(memory.files.get(name.as_str()), |path| {
                         edited.get(path.as_str())
@@ -234,24 +233,15 @@ impl Share {
                 crate::memory::path::stem(path).to_owned(),
             ]
         };
-        let names = Names(
-            open.iter()
-                .map(|proposal| {
-                    (
-                        proposal.branch.clone(),
-                        proposal
-                            .files
-                            .iter()
-                            .flat_map(|file| spellings(&file.path))
-                            .collect(),
-                    )
-                })
-                .collect(),
-        );
+        let mut names = Names::default();
+        for proposal in &open {
+            let aliases = proposal.files.iter().flat_map(|file| spellings(&file.path));
+            names.add(&proposal.branch, aliases.collect(), proposal.branch.clone());
+        }
         let branches = self
             .entries
             .iter()
-            .map(|given| names.pick(given, "proposed"))
+            .map(|given| names.pick(given, "proposed").cloned())
             .collect::<Result<Vec<_>>>()?;
         for proposal in open
             .iter()
@@ -282,13 +272,16 @@ impl Share {
             let published = session.memory_at(session.state.tip)?.files;
             let edited =
                 crate::memory::tree::changed(&published, &memory.files).into_iter().filter(|path| *path != INDEX);
-            let names = Names(edited.map(|path| (path.to_string(), vec![format!("{TEAM_FOLDER}/{path}")])).collect());
+            let mut names = Names::default();
+            for path in edited {
+                names.add(path.as_str(), vec![format!("{TEAM_FOLDER}/{path}")], path.to_string());
+            }
             let named = self
                 .entries
                 .iter()
-                .map(|given| names.pick(&cx.entry_name(personal, given), "edited team"))
+                .map(|given| names.pick(&crate::resolver::entry_name(personal, given), "edited team").cloned())
                 .collect::<Result<Vec<_>>>()?;
-            let paths = if named.is_empty() { names.0.into_keys().collect() } else { named };
+            let paths = if named.is_empty() { names.targets().cloned().collect() } else { named };
             paths.iter().for_each(|path| set(&mut memory.files, &MemoryPath::sanitised(path), published.get(path.as_str())));
             let done = paths.iter().map(|path| {
                 format!("Discarded the edit to {TEAM_FOLDER}/{path}. `git mem log` on that name lists it.")

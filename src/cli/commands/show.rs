@@ -1,9 +1,9 @@
 use crate::cli::Context;
 use crate::error::{Error, Exit, Result};
-use crate::history::names::{Fit, Names};
-use crate::history::restore::{self, Found};
+use crate::history::restore;
 use crate::history::{self};
 use crate::memory::{Blob, INDEX, TEAM_FOLDER};
+use crate::resolver::{Fit, Names, Target};
 use crate::search::Item;
 
 /// Print a live, archived, deleted or team entry
@@ -24,12 +24,15 @@ impl Show {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let (path, state, content) = match self.read(cx, &self.entry) {
             Err(error @ Error::NoSuchEntry { .. }) => {
-                let Ok((team, _)) = cx.look_up(Some(TEAM_FOLDER)) else {
+                let Ok(crate::resolver::Lookup { view: team, .. }) =
+                    cx.memories()?.look_up(Some(TEAM_FOLDER))
+                else {
                     return Err(error);
                 };
                 let name = Names::live(&team.local().clone().files, INDEX)
                     .find(&self.entry, Fit::Part)?
-                    .ok_or(error)?;
+                    .ok_or(error)?
+                    .name();
                 self.read(cx, &format!("{TEAM_FOLDER}/{name}"))?
             }
             read => read?,
@@ -51,7 +54,10 @@ impl Show {
     }
 
     fn read(&self, cx: &Context, given: &str) -> Result<(String, &'static str, Blob)> {
-        let (session, name) = cx.look_up(Some(given))?;
+        let crate::resolver::Lookup {
+            view: session,
+            name,
+        } = cx.memories()?.look_up(Some(given))?;
         let (memory, name) = (
             session.local().clone(),
             name.unwrap_or_else(|| INDEX.to_owned()),
@@ -66,17 +72,23 @@ impl Show {
                 )?;
                 (path.clone(), "earlier", then.files[path.as_str()].clone())
             }
-            None => match restore::find(&session, &memory, &name, false, Fit::Part)? {
-                Found::Live(path, content) => (path, "live", content),
-                Found::Archived(record) => (
+            None => match restore::find(
+                &session,
+                &memory,
+                &name,
+                crate::resolver::Prefer::Live,
+                Fit::Part,
+            )? {
+                Target::Archived(record) => (
                     record.path.clone(),
                     "archived",
                     Item::archived(&record).content,
                 ),
-                Found::Deleted(event) => (
-                    event.change.path,
-                    "deleted",
-                    event.content.unwrap_or_else(|| Blob::new("")),
+                Target::Deleted(entry) => (entry.path, "deleted", entry.content),
+                live => (
+                    live.name(),
+                    "live",
+                    memory.files[live.name().as_str()].clone(),
                 ),
             },
         };
