@@ -3,6 +3,7 @@
 use super::output::Output;
 use super::{Global, render};
 use crate::agent::Installation;
+use crate::caps::Moved;
 use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
@@ -11,9 +12,10 @@ use crate::memory::{Memory, Policy};
 use crate::profile::AGENT;
 use crate::resolver::Memories;
 use crate::setup::{self, find};
-use crate::sync::{self, Options, Replica, Report, View};
+use crate::sync::{self, Held, Options, Replica, Report, View};
 use crate::{log, team};
 use etcetera::BaseStrategy;
+use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,6 +33,14 @@ pub struct Context {
     pub dir: Option<PathBuf>,
     /// `None` if the file is broken. Commands that need no config work all the same.
     config: Option<Config>,
+}
+
+/// The `--json` of a command that changes a memory.
+#[derive(Serialize)]
+struct EditJson<'a> {
+    done: &'a [String],
+    held: &'a [Held],
+    moved: &'a [Moved],
 }
 
 impl Context {
@@ -105,34 +115,45 @@ impl Context {
         if let Some(binding) = self.first_binding()? {
             return Ok(binding);
         }
+        self.proposed_binding()
+    }
+
+    fn proposed_binding(&self) -> Result<Binding> {
         setup::propose_local(&self.machine, &self.config()?, &self.cwd)
     }
 
     /// The main binding, and then that of the team which it follows.
     pub fn team(&self) -> Result<(Binding, Binding)> {
-        if let Some(personal) = self.first_binding()?
-            && let Some(team) = team::binding_of(&self.machine, &personal)
-        {
-            return Ok((personal, team));
-        }
-        Err(Memories::no_team())
+        let personal = self.first_binding()?.ok_or_else(Memories::no_team)?;
+        let memories = self.memories_of(personal);
+        let team = memories.require_team()?.clone();
+        Ok((memories.personal, team))
     }
 
-    /// The memories in which a command that only looks finds what the user named.
+    /// The main memory and its team's. It is an error if there is no main binding.
+    pub fn bound_memories(&self) -> Result<Memories<'_>> {
+        Ok(self.memories_of(self.binding()?))
+    }
+
+    /// As [`Context::bound_memories`], for commands that only look. With no binding, it has the
+    /// memory that would be bound, and no team.
     pub fn memories(&self) -> Result<Memories<'_>> {
-        let bound = self.first_binding()?;
-        let team = bound
-            .as_ref()
-            .and_then(|personal| team::binding_of(&self.machine, personal));
-        let personal = match bound {
-            Some(personal) => personal,
-            None => self.binding_or_proposed()?,
-        };
+        if let Some(personal) = self.first_binding()? {
+            return Ok(self.memories_of(personal));
+        }
         Ok(Memories {
             machine: &self.machine,
-            personal,
-            team,
+            personal: self.proposed_binding()?,
+            team: None,
         })
+    }
+
+    fn memories_of(&self, personal: Binding) -> Memories<'_> {
+        Memories {
+            machine: &self.machine,
+            team: team::binding_of(&self.machine, &personal),
+            personal,
+        }
     }
 
     /// A look at the main memory.
@@ -162,10 +183,21 @@ impl Context {
         Ok(())
     }
 
+    /// Prints `value` if JSON was asked for, and returns whether it was. The keys of each object
+    /// are in alphabetical order, whatever the order of the fields.
+    pub fn show_json(&self, value: &impl Serialize) -> bool {
+        // A `serde_json::Value` keeps its keys sorted.
+        self.out.wants_json && self.out.json(&serde_json::json!(value))
+    }
+
     /// Prints the lines that say what an edit did, and then what followed from it.
     pub fn show_edit(&self, binding: &Binding, lines: &[String], report: &Report) {
-        let json = serde_json::json!({ "done": lines, "moved": report.moved, "held": report.held });
-        if self.out.json(&json) {
+        let json = EditJson {
+            done: lines,
+            held: &report.held,
+            moved: &report.moved,
+        };
+        if self.show_json(&json) {
             return;
         }
         for line in lines {

@@ -1,106 +1,80 @@
-//! Differences between two sets of files, by word, without the stamps that every write changes.
+//! What has changed in a memory: since it was last sent, or since a revision or a date.
 
-use crate::check::secrets::mask;
-use crate::memory::document::same_in_essence;
-use crate::memory::{Blob, Document, Memory};
-use crate::merge::changes::{self, Change};
+use super::find;
+use super::revision::{self, DayEdge};
+use crate::error::Result;
+use crate::memory::{Memory, MemoryPath, tree};
+use crate::resolver::{Lookup, Memories, team_note_path};
+use crate::sync::View;
 use serde::Serialize;
-use similar::{ChangeTag, TextDiff};
-use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mark {
-    Same,
-    Removed,
-    Added,
+pub use super::words::{FileDiff, Mark, between};
+
+/// The entries that have changed.
+#[derive(Serialize)]
+pub struct Differences {
+    pub changes: Vec<FileDiff>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Hunk {
-    /// Where it starts in the new text.
-    pub line: usize,
-    pub spans: Vec<(Mark, String)>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FileDiff {
-    #[serde(flatten)]
-    pub change: Change,
-    pub hunks: Vec<Hunk>,
-}
-
-fn shown(file: Option<&Blob>) -> String {
-    if let Some(binary) = file.filter(|blob| blob.bytes().contains(&0) && blob.text().is_none()) {
-        return format!("({} bytes that are not text)\n", binary.bytes().len());
+/// Whether a word that could be an entry is meant as a revision or a date.
+pub fn is_revision(memories: &Memories, word: &str) -> bool {
+    if word.starts_with("HEAD") {
+        return true;
     }
-    let mut document = Document::view(file);
-    document.front.retain(|field| !field.is_bookkeeping());
-    let text = mask(&document.to_string().replace("\r\n", "\n"));
-    if text.is_empty() || text.ends_with('\n') {
-        text
+    match View::open(memories.machine, &memories.personal) {
+        Ok(view) => revision::is_revision_or_date(&view, word),
+        // The word may name a team note. If not, looking it up reports the same error.
+        Err(error) => {
+            tracing::debug!(%error, "the word is taken for an entry");
+            false
+        }
+    }
+}
+
+/// The changes since a revision or a date, or else the unsent ones; to one entry, or else to all.
+pub fn diff(memories: &Memories, since: Option<&str>, given: Option<&str>) -> Result<Differences> {
+    let Lookup { view, name } = memories.look_up(given)?;
+    let old = match since {
+        Some(since) => view.memory_at(revision::find(&view, since, DayEdge::Start)?)?,
+        None => view.published()?,
+    };
+    let preview = view.preview()?;
+    let is_own_entry = name.is_some() && !view.is_team();
+    let would_evict = !preview.report.moved.is_empty();
+    let mut changes = if since.is_some() || is_own_entry || would_evict {
+        between(&old, view.local())
     } else {
-        text + "\n"
+        // What is private is no change to the branch, but what is held back is.
+        let mut new = preview.publishable;
+        for held in &preview.report.held {
+            copy_file(view.local(), &mut new, &held.path);
+        }
+        between(&old, &new)
+    };
+    if since.is_none() && given.is_none() {
+        changes.extend(team_edits(memories)?);
     }
+    if let Some(name) = name {
+        let path = find::path(&view, view.local(), &name)?;
+        changes.retain(|diff| diff.change.path == path);
+    }
+    Ok(Differences { changes })
 }
 
-pub fn between(old: &Memory, new: &Memory) -> Vec<FileDiff> {
-    let diff = |change: Change| {
-        let (before, after) = (
-            old.files
-                .get(change.from.as_deref().unwrap_or(&change.path)),
-            new.files.get(change.path.as_str()),
-        );
-        let is_same = same_in_essence(before, after);
-        let hunks = if is_same {
-            Vec::new()
-        } else {
-            hunks(&shown(before), &shown(after))
-        };
-        (!is_same || change.action != changes::Action::Changed)
-            .then_some(FileDiff { change, hunks })
-    };
-    changes::between(old, new)
-        .into_iter()
-        .filter_map(diff)
-        .collect()
+/// If `from` lacks the file, `to` loses it.
+fn copy_file(from: &Memory, to: &mut Memory, path: &str) {
+    let content = from.files.get(path);
+    tree::set(&mut to.files, &MemoryPath::sanitised(path), content);
 }
 
-fn hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let mut config = TextDiff::configure();
-    config.timeout(Duration::from_secs(1));
-    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) = (
-        old.split_inclusive('\n').collect(),
-        new.split_inclusive('\n').collect(),
-    );
-    let hunk = |group: Vec<similar::DiffOp>| {
-        let mut spans: Vec<(Mark, String)> = Vec::new();
-        for op in &group {
-            let (before, after) = (
-                old_lines[op.old_range()].concat(),
-                new_lines[op.new_range()].concat(),
-            );
-            for word in config.diff_words(&before, &after).iter_all_changes() {
-                let mark = match word.tag() {
-                    ChangeTag::Equal => Mark::Same,
-                    ChangeTag::Delete => Mark::Removed,
-                    ChangeTag::Insert => Mark::Added,
-                };
-                match spans.last_mut().filter(|(last, _)| *last == mark) {
-                    Some((_, text)) => text.push_str(word.value()),
-                    None => spans.push((mark, word.value().to_owned())),
-                }
-            }
-        }
-        Hunk {
-            line: group.first().map_or(0, |op| op.new_range().start) + 1,
-            spans,
-        }
+/// The local edits to the team's notes.
+fn team_edits(memories: &Memories) -> Result<Vec<FileDiff>> {
+    let Some(team) = memories.team_view() else {
+        return Ok(Vec::new());
     };
-    config
-        .diff_slices(&old_lines, &new_lines)
-        .grouped_ops(2)
-        .into_iter()
-        .map(hunk)
-        .collect()
+    let mut edits = between(&team.published()?, &team.preview()?.publishable);
+    for edit in &mut edits {
+        edit.change.path = team_note_path(&edit.change.path);
+    }
+    Ok(edits)
 }

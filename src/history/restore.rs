@@ -1,240 +1,198 @@
-//! Brings entries back, and takes changes back. Both are new changes: history is never rewritten.
+//! Brings entries back. That is a new change: history is never rewritten.
 
-use super::{deleted, events, of_entry};
+use super::find;
+use super::revision::{self, DayEdge};
+use crate::config::Binding;
 use crate::error::{Error, Result, quoted};
-use crate::memory::archive::{self};
-use crate::memory::policy;
-use crate::memory::{Document, Id, Memory, MemoryPath, index};
-use crate::merge::{merge_file, merge_memory};
-use crate::resolver::{self, DeletedEntry, Fit, Names, Prefer, Target};
-use crate::sync::Replica;
+use crate::memory::{Blob, Block, Document, Memory, MemoryPath, TEAM_FOLDER, index, policy};
+use crate::merge::merge_file;
+use crate::resolver::{Fit, Memories, Prefer, Target, entry_name};
+use crate::sync::{self, Replica, Report};
 
-/// Looks among the live, the archived and the deleted entries.
-pub fn find(
-    replica: &Replica,
-    memory: &Memory,
-    given: &str,
-    prefer: Prefer,
-    loosest: Fit,
-) -> Result<Target> {
-    resolver::find_entry(memory, given, prefer, loosest, || {
-        deleted_names(replica, memory)
+const SUBJECT: &str = "Restore";
+
+/// What a restore brought back.
+pub struct Restored<'a> {
+    /// The memory that was changed.
+    pub binding: &'a Binding,
+    /// The names that the entries have now.
+    pub paths: Vec<String>,
+    pub report: Report,
+}
+
+/// Brings back archived or deleted entries, or with `at` the versions of that revision or date.
+/// The team's memory is the one changed if all of them are under `team-memory/`.
+pub fn entries<'a>(
+    memories: &'a Memories,
+    given: &[String],
+    at: Option<&str>,
+) -> Result<Restored<'a>> {
+    let mut binding = &memories.personal;
+    let mut names: Vec<String> = given.iter().map(|name| entry_name(binding, name)).collect();
+    if let Some(names_in_team) = all_in_team(&names) {
+        binding = memories.require_team()?;
+        names = names_in_team;
+    }
+    let (paths, report) = sync::edit(memories.machine, binding, SUBJECT, |memory, replica| {
+        restore_each(replica, memory, &names, at)
+    })?;
+    Ok(Restored {
+        binding,
+        paths,
+        report,
     })
 }
 
-fn deleted_names(replica: &Replica, memory: &Memory) -> Result<Names> {
-    let mut names = Names::default();
-    let mut commits = std::collections::BTreeSet::new();
-    for (path, event) in deleted(replica, memory)? {
-        let content = event.content.expect("a deleted entry has a last version");
-        let aliases = resolver::aliases_of_file(&path, &content);
-        let commit_before = event.origin.parent;
-        commits.extend(commit_before);
-        names.add_target(
-            Target::Deleted(DeletedEntry {
-                path,
-                content,
-                commit_before,
-            }),
-            aliases,
-        );
-    }
-    for commit in commits {
-        let before = replica.memory_at(Some(commit))?;
-        names.add_titles(&Document::view(before.files.get(&memory.policy().index)));
-    }
-    Ok(names)
+/// Brings back every deletion that a sync has held back.
+pub fn held<'a>(memories: &'a Memories) -> Result<Restored<'a>> {
+    let binding = &memories.personal;
+    let (paths, report) = sync::edit(memories.machine, binding, SUBJECT, restore_all_held)?;
+    Ok(Restored {
+        binding,
+        paths,
+        report,
+    })
 }
 
-/// An entry as it was in a commit, under the name that it had then.
-pub fn version_at(
-    session: &Replica,
-    memory: &Memory,
-    given: &str,
-    commit: Option<Id>,
-) -> Result<(Memory, String, String)> {
-    let then = session.memory_at(commit)?;
-    let current = find(session, memory, given, Prefer::Live, Fit::Part).map(|found| found.name());
-    let path = current.or_else(|error| {
-        Names::live(&then.files, "")
-            .find(given, Fit::Whole)?
-            .map(Target::name)
-            .ok_or(error)
-    })?;
-    let old_names = || {
-        Ok::<_, Error>(
-            of_entry(events(session, false)?, &path)
-                .into_iter()
-                .map(|event| event.change.path)
-                .collect::<Vec<_>>(),
-        )
-    };
-    let names = if then.files.contains_key(path.as_str()) {
-        vec![path.clone()]
-    } else {
-        old_names()?
-    };
-    let missing = || {
-        Error::usage(
-            format!("{path} did not exist then"),
-            format!("see `git mem log {}`", quoted(&path)),
-        )
-    };
-    let old = names
-        .into_iter()
-        .find(|name| then.files.contains_key(name.as_str()))
-        .ok_or_else(missing)?;
-    let now = if memory.files.contains_key(path.as_str()) {
-        path
-    } else {
-        old.clone()
-    };
-    Ok((then, old, now))
-}
-
-/// Gives `path` the pointer lines that it has in `source`, unless it has some.
-fn restore_pointers(memory: &mut Memory, source: &Memory, paths: &[&str], index_name: &MemoryPath) {
-    let Some(mut index) = Document::editable(memory.files.get(index_name)) else {
-        return;
-    };
-    let linked = index::linked(&index);
-    let is_missing = |_, line: &crate::memory::Block| {
-        line.path()
-            .is_some_and(|path| paths.contains(&path) && !linked.contains(path))
-    };
-    let lines = index::placed(&Document::view(source.files.get(index_name)), is_missing);
-    if !lines.is_empty() {
-        lines
-            .iter()
-            .for_each(|line| index::put_back(&mut index, line));
-        memory.files.insert(index_name.to_owned(), index.to_blob());
+/// The names without `team-memory/`. `None` if any of them does not start with that.
+fn all_in_team(names: &[String]) -> Option<Vec<String>> {
+    let mut in_team = Vec::new();
+    for name in names {
+        let rest = name.strip_prefix(TEAM_FOLDER)?.strip_prefix('/')?;
+        in_team.push(rest.to_owned());
     }
+    Some(in_team)
 }
 
-/// Returns the name that the entry has now.
-pub fn restore(
-    session: &Replica,
+fn restore_each(
+    replica: &Replica,
     memory: &mut Memory,
-    given: &str,
-    at: Option<Option<Id>>,
-) -> Result<String> {
-    let index_name = memory.policy().index.clone();
-    let (source, path, content) = match at {
-        Some(commit) => {
-            let (then, old, now) = version_at(session, memory, given, commit)?;
-            let content = then.files.get(old.as_str()).cloned();
-            (then, now, content)
-        }
-        None => match find(session, memory, given, Prefer::Gone, Fit::Part)? {
-            found if session.state.held_deletions.contains(found.name().as_str()) => {
-                return restore_held(session, memory, Some(&found.name())).map(|_| found.name());
-            }
-            Target::Archived(record) => {
-                (Memory::default(), record.restore(memory, &index_name), None)
-            }
-            Target::Deleted(entry) => (
-                session.memory_at(entry.commit_before)?,
-                entry.path,
-                Some(entry.content),
-            ),
-            live => {
-                let path = live.name();
-                return Err(Error::usage(
-                    format!("{path} is live"),
-                    format!(
-                        "for an earlier version, add --at with a revision from `git mem log {}`",
-                        quoted(&path)
-                    ),
-                ));
-            }
-        },
+    names: &[String],
+    at: Option<&str>,
+) -> Result<Vec<String>> {
+    let then = match at {
+        Some(at) => Some(replica.memory_at(revision::find(replica, at, DayEdge::End)?)?),
+        None => None,
     };
-    memory
-        .files
-        .extend(content.map(|content| (MemoryPath::sanitised(&path), content)));
-    restore_pointers(memory, &source, &[&path], &index_name);
-    if !session.private().is_match(&path) && path != index_name {
-        policy::mark_recent(&mut memory.meta, std::slice::from_ref(&path));
+    let mut paths = Vec::new();
+    for name in names {
+        paths.push(match &then {
+            Some(then) => restore_version(replica, memory, name, then)?,
+            None => restore_gone(replica, memory, name)?,
+        });
     }
+    Ok(paths)
+}
+
+/// Gives an entry the content that it has in `then`, and returns its name.
+fn restore_version(
+    replica: &Replica,
+    memory: &mut Memory,
+    name: &str,
+    then: &Memory,
+) -> Result<String> {
+    let past = find::past_entry(replica, memory, name, then)?;
+    let path = MemoryPath::sanitised(&past.path);
+    memory.files.insert(path, past.content);
+    let old_index = then.files.get(&memory.policy().index);
+    restore_pointers(memory, old_index, &[&past.path]);
+    mark_recent(replica, memory, &past.path);
+    Ok(past.path)
+}
+
+/// Brings back an archived or deleted entry, and returns the name that it has now.
+fn restore_gone(replica: &Replica, memory: &mut Memory, name: &str) -> Result<String> {
+    let index_name = memory.policy().index.clone();
+    let target = find::entry(replica, memory, name, Prefer::Gone, Fit::Part)?;
+    let mut path = target.name();
+    if replica.state.held_deletions.contains(path.as_str()) {
+        restore_held(replica, memory, vec![&path])?;
+        return Ok(path);
+    }
+    match target {
+        Target::Archived(record) => path = record.restore(memory, &index_name),
+        Target::Deleted(entry) => {
+            let old_index = find::file_at(replica, entry.commit_before, &index_name)?;
+            let file = MemoryPath::sanitised(&path);
+            memory.files.insert(file, entry.content);
+            restore_pointers(memory, old_index.as_ref(), &[&path]);
+        }
+        _ => {
+            let log = format!("git mem log {}", quoted(&path));
+            return Err(Error::usage(
+                format!("{path} is live"),
+                format!("for an earlier version, add --at with a revision from `{log}`"),
+            ));
+        }
+    }
+    mark_recent(replica, memory, &path);
     Ok(path)
 }
 
-/// Brings back the deletions that are held: one of them, or all.
-pub fn restore_held(
-    session: &Replica,
-    memory: &mut Memory,
-    only: Option<&str>,
-) -> Result<Vec<String>> {
-    let (published, index_name) = (
-        session.memory_at(session.state.tip)?,
-        memory.policy().index.clone(),
-    );
-    let held = session
-        .state
-        .held_deletions
-        .iter()
-        .map(|path| path.as_str())
-        .filter(|path| only.is_none_or(|only| only == *path));
-    let paths: Vec<&str> = held
-        .filter(|path| published.files.contains_key(*path))
-        .collect();
-    for path in &paths {
-        let (old, since) = (
-            &published.files[*path],
-            memory
-                .files
-                .get(*path)
-                .filter(|blob| !blob.lossy().trim().is_empty()),
-        );
-        let both = since
-            .and_then(|since| merge_file(path, None, old, since))
-            .or(since.cloned());
-        memory.files.insert(
-            MemoryPath::sanitised(path),
-            both.unwrap_or_else(|| old.clone()),
-        );
+/// Puts an entry among the last to be evicted. That list is sent, so a private name stays off it.
+fn mark_recent(replica: &Replica, memory: &mut Memory, path: &str) {
+    if !replica.private().is_match(path) && memory.policy().index != path {
+        policy::mark_recent(&mut memory.meta, &[path.to_owned()]);
     }
-    restore_pointers(memory, &published, &paths, &index_name);
+}
+
+fn restore_all_held(memory: &mut Memory, replica: &Replica) -> Result<Vec<String>> {
+    let held = &replica.state.held_deletions;
+    let paths = held.iter().map(MemoryPath::as_str).collect();
+    let restored = restore_held(replica, memory, paths)?;
+    if restored.is_empty() {
+        return Err(Error::usage(
+            "no deletion is held back",
+            "name an entry to restore",
+        ));
+    }
+    Ok(restored)
+}
+
+/// Brings back files whose deletion is held, and returns those that the branch had.
+fn restore_held(
+    replica: &Replica,
+    memory: &mut Memory,
+    mut paths: Vec<&str>,
+) -> Result<Vec<String>> {
+    let published = replica.memory_at(replica.state.tip)?.files;
+    paths.retain(|path| published.contains_key(*path));
+    for &path in &paths {
+        let content = with_text_since(path, &published[path], memory.files.get(path));
+        memory.files.insert(MemoryPath::sanitised(path), content);
+    }
+    let old_index = published.get(&memory.policy().index);
+    restore_pointers(memory, old_index, &paths);
     Ok(paths.into_iter().map(str::to_owned).collect())
 }
 
-/// Takes back a commit, or else the last change that git-mem made to the directory. What was written since stays.
-pub fn undo(session: &Replica, memory: &mut Memory, commit: Option<Id>) -> Result<()> {
-    let [before, after] = match (commit, session.state.last_change) {
-        (Some(commit), _) => [
-            session.store.read_commit(commit)?.parents.first().copied(),
-            Some(commit),
-        ],
-        (None, Some(crate::sync::state::LastChange { before, after })) => {
-            [Some(before).filter(|before| *before != after), Some(after)]
+/// The `published` file, with whatever was written under its name after it was deleted or emptied.
+fn with_text_since(path: &str, published: &Blob, since: Option<&Blob>) -> Blob {
+    match since {
+        Some(since) if !since.lossy().trim().is_empty() => {
+            // If the two cannot be merged the newer one stays, since history has the other.
+            merge_file(path, None, published, since).unwrap_or_else(|| since.clone())
         }
-        (None, None) => {
-            return Err(Error::refused(
-                "no sync has changed this directory",
-                "name a commit from `git mem log` to take that back",
-            ));
-        }
+        _ => published.clone(),
+    }
+}
+
+/// Gives each of `paths` the pointers that it has in `old_index`, unless it has some.
+fn restore_pointers(memory: &mut Memory, old_index: Option<&Blob>, paths: &[&str]) {
+    let index_name = memory.policy().index.clone();
+    let Some(mut index) = Document::editable(memory.files.get(&index_name)) else {
+        return;
     };
-    let (before, after) = (session.memory_at(before)?, session.memory_at(after)?);
-    // Only the archive goes back with the files, and the policy if its commit was named.
-    let goes_back = |path: &str| {
-        path.starts_with(archive::FOLDER) || (commit.is_some() && path == policy::POLICY_PATH)
-    };
-    let mut meta = before.meta_with_policy();
-    meta.retain(|path, _| goes_back(path));
-    meta.extend(
-        after
-            .meta_with_policy()
-            .into_iter()
-            .filter(|(path, _)| !goes_back(path)),
-    );
-    let before = Memory::from_parts(before.files, meta);
-    *memory = merge_memory(
-        &after,
-        memory,
-        &before,
-        &memory.policy().index,
-        &session.machine.stamp(),
-    );
-    Ok(())
+    let linked = index::linked(&index);
+    let lines = index::placed(&Document::view(old_index), |_, line: &Block| {
+        line.path()
+            .is_some_and(|path| paths.contains(&path) && !linked.contains(path))
+    });
+    if lines.is_empty() {
+        return;
+    }
+    for line in &lines {
+        index::put_back(&mut index, line);
+    }
+    memory.files.insert(index_name, index.to_blob());
 }

@@ -171,6 +171,16 @@ impl Record {
         parts.join("\n")
     }
 
+    /// What is shown as the entry: its file if it has just one, its line if it has none, and else
+    /// all of its text.
+    pub fn content(&self) -> Blob {
+        match (&self.files[..], &self.line) {
+            ([(_, only)], _) => only.clone(),
+            ([], Some(placed)) => Blob::new(placed.line.text.as_str()),
+            _ => Blob::new(self.text()),
+        }
+    }
+
     /// Makes the entry live again, and returns its name. If another file has taken the old name,
     /// that file stays and the entry gets a new one.
     pub fn restore(&self, memory: &mut Memory, index_name: &MemoryPath) -> String {

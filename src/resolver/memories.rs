@@ -2,8 +2,9 @@
 
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Result};
-use crate::memory::TEAM_FOLDER;
-use crate::sync::View;
+use crate::memory::{TEAM_FOLDER, archive};
+use crate::sync::directory::Directory;
+use crate::sync::{self, View};
 use std::path::Path;
 
 /// The memories that a name can refer to.
@@ -47,6 +48,37 @@ impl<'a> Memories<'a> {
             name => Some(name.to_owned()),
         };
         Ok(Lookup { view, name })
+    }
+
+    /// The team's memory, for a command that can do without it. `None` if there is no team, or if
+    /// its memory cannot be opened.
+    pub fn team_view(&self) -> Option<View<'a>> {
+        match View::open(self.machine, self.team.as_ref()?) {
+            Ok(view) => Some(view),
+            Err(error) => {
+                tracing::debug!(%error, "going on without the team's memory");
+                None
+            }
+        }
+    }
+
+    /// The paths of the live entries, the archived ones and the team's. It opens no view, so it is
+    /// quick enough for a shell's completion.
+    pub fn entry_paths(&self) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for path in Directory::read(&self.personal)?.files.keys() {
+            paths.push(path.to_string());
+        }
+        let stored = sync::stored_meta(self.machine, &self.personal.key)?;
+        for record in archive::records(&stored.meta) {
+            paths.push(record.path);
+        }
+        if let Some(team) = &self.team {
+            for path in Directory::read(team)?.files.keys() {
+                paths.push(team_note_path(path));
+            }
+        }
+        Ok(paths)
     }
 }
 

@@ -64,10 +64,11 @@ impl Item {
             .as_ref()
             .map(|placed| placed.line.text.clone())
             .unwrap_or_default();
-        let (content, summary) = match &record.files[..] {
-            [] => (Blob::new(line), String::new()),
-            [(_, only)] => (only.clone(), line),
-            _ => (Blob::new(record.text()), line),
+        let content = record.content();
+        let summary = if record.files.is_empty() {
+            String::new()
+        } else {
+            line
         };
         Item {
             date: Some(record.date.clone()),

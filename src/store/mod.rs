@@ -11,7 +11,7 @@ mod trees;
 pub mod upkeep;
 
 pub use commits::{Commit, Signers};
-pub use trees::FileIds;
+pub use trees::{ChangedFiles, FileIds};
 
 use crate::disk;
 use crate::error::{At, Error, Result};

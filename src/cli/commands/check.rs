@@ -291,7 +291,7 @@ impl Check {
                 let stays_here = |path: &str| {
                     private.is_match(path) || session.state.held_deletions.contains(path)
                 };
-                let renamed = crate::history::events(session, false)?
+                let renamed = crate::history::events(session)?
                     .into_iter()
                     .rev()
                     .filter_map(|event| Some((event.change.from?, event.change.path)))

@@ -2,9 +2,6 @@
 
 use crate::cli::{Cli, Context, Global};
 use crate::error::{Exit, Result};
-use crate::memory::{TEAM_FOLDER, archive};
-use crate::sync::directory::Directory;
-use crate::team;
 use clap::CommandFactory;
 use clap_complete::engine::{self, ArgValueCandidates, CompletionCandidate};
 use std::ffi::OsString;
@@ -62,24 +59,6 @@ fn entry_candidates() -> Vec<CompletionCandidate> {
     }
 }
 
-/// The paths of the live entries, the archived ones and the team's.
 fn entry_names() -> Result<Vec<String>> {
-    let cx = Context::new(Global::default())?;
-    let binding = cx.binding_or_proposed()?;
-    let mut names: Vec<String> = Directory::read(&binding)?
-        .files
-        .keys()
-        .map(ToString::to_string)
-        .collect();
-
-    let meta = crate::sync::stored_meta(&cx.machine, &binding.key)?.meta_with_policy();
-    for record in archive::records(&meta) {
-        names.push(record.path);
-    }
-    if let Some(team) = team::binding_of(&cx.machine, &binding) {
-        for path in Directory::read(&team)?.files.keys() {
-            names.push(format!("{TEAM_FOLDER}/{path}"));
-        }
-    }
-    Ok(names)
+    Context::new(Global::default())?.memories()?.entry_paths()
 }

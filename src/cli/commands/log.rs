@@ -1,8 +1,9 @@
+//! `git mem log`.
+
 use crate::cli::output::Style;
 use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
-use crate::history::{self, Origin, restore};
-use crate::resolver::Fit;
+use crate::history::{Event, Origin, log};
 
 /// Tell the history by entry: what happened, who did it, where and when
 ///
@@ -20,74 +21,43 @@ pub struct Log {
     max_count: Option<usize>,
 }
 
-pub fn who(origin: &Origin) -> String {
-    let place = if origin.machine.is_empty() {
-        String::new()
-    } else {
-        format!(" on {}", origin.machine)
-    };
-    format!(
-        "{}{place}{}",
-        origin.author,
-        if origin.local { " (local)" } else { "" }
-    )
-}
-
 impl Log {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let crate::resolver::Lookup {
-            view: session,
-            name,
-        } = cx.memories()?.look_up(self.entry.as_deref())?;
-        let mut events = history::events(&session, name.is_some())?;
-        if let Some(name) = name {
-            let memory = session.local().clone();
-            let is_old_name = events.iter().any(|event| event.change.path == name);
-            let path = if is_old_name {
-                name
-            } else {
-                restore::find(
-                    &session,
-                    &memory,
-                    &name,
-                    crate::resolver::Prefer::Live,
-                    Fit::Part,
-                )?
-                .name()
-            };
-            events = history::of_entry(events, &path);
-        }
-        let commits: Vec<_> = events
-            .chunk_by(|a, b| a.origin.commit == b.origin.commit)
-            .take(self.max_count.unwrap_or(usize::MAX))
-            .collect();
-        if cx
-            .out
-            .json(&serde_json::json!({ "events": commits.concat() }))
-        {
+        let log = log::log(&cx.memories()?, self.entry.as_deref(), self.max_count)?;
+        if cx.show_json(&log) {
             return Ok(Exit::Done);
         }
         cx.out.page();
-        for events in &commits {
-            let origin = &events[0].origin;
-            cx.out.print(format!(
-                "{} {}  {}",
-                Style::Yellow.on(origin.commit.short()),
-                render::time(origin.instant),
-                who(origin)
-            ));
-            for change in events.iter().map(|event| &event.change) {
-                cx.out.print(format!(
-                    "  {:<8} {}{}",
-                    change.action,
-                    change.path,
-                    Style::Dim.on(change.detail())
-                ));
-            }
+        for events in log.commits() {
+            print_commit(cx, events);
         }
-        if events.is_empty() {
+        if !log.has_history {
             cx.out.say("No history yet. `git mem sync` starts it.");
         }
         Ok(Exit::Done)
     }
+}
+
+fn print_commit(cx: &Context, events: &[Event]) {
+    let origin = &events[0].origin;
+    let commit = Style::Yellow.on(origin.commit.short());
+    let time = render::time(origin.instant);
+    cx.out.print(format!("{commit} {time}  {}", who(origin)));
+    for Event { change, .. } in events {
+        let detail = Style::Dim.on(change.detail());
+        cx.out
+            .print(format!("  {:<8} {}{detail}", change.action, change.path));
+    }
+}
+
+/// The author and the machine, as in `ann on laptop (local)`.
+pub fn who(origin: &Origin) -> String {
+    let mut text = origin.author.clone();
+    if !origin.machine.is_empty() {
+        text += &format!(" on {}", origin.machine);
+    }
+    if origin.local {
+        text += " (local)";
+    }
+    text
 }

@@ -1,10 +1,9 @@
-use crate::cli::Context;
-use crate::config::Config;
-use crate::error::{Error, Exit, Result};
-use crate::history::{self, purge, restore};
-use crate::resolver::Fit;
-use crate::sync::{self, View};
-use std::collections::BTreeSet;
+//! `git mem purge`.
+
+use crate::cli::{Context, output};
+use crate::error::{Error, Exit, Result, quoted};
+use crate::history::purge::{self, LocalCopy, PurgeLeftovers};
+use crate::unattended::notices;
 
 /// Remove an entry from the directory, the branch's whole history, the archive and the store
 ///
@@ -22,93 +21,70 @@ pub struct Purge {
 
 impl Purge {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        self.purge(cx).or_else(|error| {
-            let Error::Remote(cause) = &error else { return Err(error) };
-            crate::cli::output::problem(&format!(
-                "error: {cause}\nhint: nothing was purged; run the purge again once that is put right"
-            ));
-            Ok(error.exit())
-        })
+        let Err(error) = self.purge(cx) else {
+            return Ok(Exit::Done);
+        };
+        // The usual hint is about the next sync, which would not finish a purge.
+        let Error::Remote(cause) = &error else {
+            return Err(error);
+        };
+        let hint = "nothing was purged; run the purge again once that is put right";
+        output::problem(&format!("error: {cause}\nhint: {hint}"));
+        Ok(error.exit())
     }
 
-    fn purge(self, cx: &Context) -> Result<Exit> {
-        let (machine, mut binding) = (&cx.machine, cx.binding()?);
-        // It only receives: what is about to be purged may not have been sent yet.
-        let options = sync::Options {
-            reach: sync::Reach::Receive,
-            ..cx.sync_options()
-        };
-        sync::sync(machine, std::slice::from_ref(&binding), options)
-            .remove(0)
-            .error
-            .map_or(Ok(()), Err)?;
-        let session = View::open(machine, &binding)?;
-        let memory = session.local().clone();
-        let index_name = memory.policy().index.clone();
-        let path = restore::find(
-            &session,
-            &memory,
-            &crate::resolver::entry_name(&binding, &self.entry),
-            crate::resolver::Prefer::Live,
-            Fit::Whole,
-        )?
-        .name();
-        if path == index_name {
-            return Err(Error::usage(
-                "the index cannot be purged",
-                "name an entry: its index lines go with it",
-            ));
-        }
-        let events = history::of_entry(history::events(&session, false)?, &path);
-        let versions: Vec<_> = events
-            .iter()
-            .filter_map(|event| event.content.clone())
-            .collect();
-        let paths: BTreeSet<String> = events
-            .into_iter()
-            .map(|event| event.change.path)
-            .chain([path.clone()])
-            .collect();
-        let names = Vec::from_iter(paths.clone()).join(", ");
-        if !cx.confirm(
-            &format!("Remove {names} from all history? This cannot be undone"),
-            false,
-        )? {
+    fn purge(&self, cx: &Context) -> Result<()> {
+        let binding = cx.binding()?;
+        let plan = purge::plan(&cx.machine, &binding, &self.entry, cx.sync_options())?;
+        let names = Vec::from_iter(plan.paths().clone()).join(", ");
+        let question = format!("Remove {names} from all history? This cannot be undone");
+        if !cx.confirm(&question, false)? {
             return Err(Error::refused(
                 format!("{names} would be removed for good; nothing was changed"),
                 "add --yes to go ahead",
             ));
         }
-        if self.keep {
-            binding = Config::update_binding(machine, &binding.key, |binding| {
-                binding.private.push(globset::escape(&path))
-            })?;
-        }
-        let was_published = purge::Purge::new(paths.clone(), &versions, index_name.to_string())
-            .run(machine, &binding, self.keep)?;
-        crate::unattended::notices::forget(machine, &binding.key);
-        cx.out
-            .json(&serde_json::json!({ "purged": paths, "branch_rewritten": was_published }));
+        let local_copy = if self.keep {
+            LocalCopy::Keep
+        } else {
+            LocalCopy::Remove
+        };
+        let purged = plan.run(local_copy)?;
+        // A notice that is still waiting may name the entry.
+        notices::forget(&cx.machine, &binding.key);
+
+        cx.show_json(&purged);
         cx.out.say(format!("Purged {names}."));
-        if was_published && binding.remote.is_some() {
-            cx.out.say("The forge may keep the old commits in its caches, backups and pull requests; ask its operator to drop them.");
-            cx.out.say(format!("Each other machine and clone still holds it. There, run `git mem sync --accept-rewrite`, then `git mem purge {}`.", crate::error::quoted(&path)));
-            cx.out.say("If it held a credential, revoke that now.");
+        if purged.branch_rewritten && binding.remote.is_some() {
+            tell_of_other_copies(cx, &plan.path);
         }
-        for proposal in crate::team::proposals::load(machine, &binding.team_key()) {
-            if proposal.files.iter().any(|file| paths.contains(&file.path)) {
-                crate::cli::output::problem(&format!(
-                    "warning: a proposal still holds it. Run `git mem share --withdraw {}`",
-                    proposal.branch
-                ));
-            }
-        }
-        for old in crate::store::upkeep::set_aside_stores(&machine.store_path())? {
-            cx.out.say(format!(
-                "{} may hold it too; delete that folder.",
-                old.display()
-            ));
-        }
-        Ok(Exit::Done)
+        tell_of_leftovers(cx, &plan.leftovers()?);
+        Ok(())
+    }
+}
+
+fn tell_of_other_copies(cx: &Context, path: &str) {
+    cx.out.say(
+        "The forge may keep the old commits in its caches, backups and pull requests; \
+         ask its operator to drop them.",
+    );
+    cx.out.say(format!(
+        "Each other machine and clone still holds it. \
+         There, run `git mem sync --accept-rewrite`, then `git mem purge {}`.",
+        quoted(path)
+    ));
+    cx.out.say("If it held a credential, revoke that now.");
+}
+
+fn tell_of_leftovers(cx: &Context, leftovers: &PurgeLeftovers) {
+    for branch in &leftovers.proposals {
+        output::problem(&format!(
+            "warning: a proposal still holds it. Run `git mem share --withdraw {branch}`"
+        ));
+    }
+    for store in &leftovers.old_stores {
+        let store = store.display();
+        cx.out
+            .say(format!("{store} may hold it too; delete that folder."));
     }
 }

@@ -130,14 +130,12 @@ impl Search {
         if self.wants(State::Deleted) {
             let session = View::open(&cx.machine, binding)?;
             let memory = session.local().clone();
-            let gone = crate::history::deleted(&session, &memory)?
-                .into_iter()
-                .filter_map(|(path, event)| Some((path, event.content?, event.origin.time)));
-            let notes = crate::history::overwritten(&session, &memory)?;
-            items.extend(gone.chain(notes).map(|(path, content, date)| Item {
-                date: Some(date),
-                ..Item::new(&path, State::Deleted, content)
-            }));
+            for lost in crate::history::lost_texts(&session, &memory)? {
+                items.push(Item {
+                    date: Some(lost.time.to_string()),
+                    ..Item::new(&lost.path, State::Deleted, lost.content)
+                });
+            }
         }
         Ok(items)
     }

@@ -1,10 +1,8 @@
-use crate::cli::Context;
-use crate::error::{Error, Exit, Result};
-use crate::history::restore;
-use crate::history::{self};
-use crate::memory::{Blob, INDEX, TEAM_FOLDER};
-use crate::resolver::{Fit, Names, Target};
-use crate::search::Item;
+//! `git mem show`.
+
+use crate::cli::{Context, output};
+use crate::error::{Exit, Result, quoted};
+use crate::history::show::{self, Whereabouts};
 
 /// Print a live, archived, deleted or team entry
 #[derive(clap::Args)]
@@ -22,83 +20,25 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (path, state, content) = match self.read(cx, &self.entry) {
-            Err(error @ Error::NoSuchEntry { .. }) => {
-                let Ok(crate::resolver::Lookup { view: team, .. }) =
-                    cx.memories()?.look_up(Some(TEAM_FOLDER))
-                else {
-                    return Err(error);
-                };
-                let name = Names::live(&team.local().clone().files, INDEX)
-                    .find(&self.entry, Fit::Part)?
-                    .ok_or(error)?
-                    .name();
-                self.read(cx, &format!("{TEAM_FOLDER}/{name}"))?
-            }
-            read => read?,
-        };
-        if !cx
-            .out
-            .json(&serde_json::json!({ "path": path, "state": state, "content": content.lossy() }))
-        {
-            if ["archived", "deleted"].contains(&state) && !cx.out.is_quiet() {
-                crate::cli::output::problem(&format!(
-                    "{path} is {state}. To get it back: git mem restore {}",
-                    crate::error::quoted(&path)
-                ));
-            }
-            cx.out.page();
-            cx.out.verbatim(content.bytes());
+        let entry = show::show(&cx.memories()?, &self.entry, self.at.as_deref())?;
+        if cx.show_json(&entry) {
+            return Ok(Exit::Done);
         }
+        match entry.state {
+            Whereabouts::Archived => tell_how_to_restore(cx, &entry.path, "archived"),
+            Whereabouts::Deleted => tell_how_to_restore(cx, &entry.path, "deleted"),
+            Whereabouts::Live | Whereabouts::Team | Whereabouts::Earlier => {}
+        }
+        cx.out.page();
+        cx.out.verbatim(entry.content.bytes());
         Ok(Exit::Done)
     }
+}
 
-    fn read(&self, cx: &Context, given: &str) -> Result<(String, &'static str, Blob)> {
-        let crate::resolver::Lookup {
-            view: session,
-            name,
-        } = cx.memories()?.look_up(Some(given))?;
-        let (memory, name) = (
-            session.local().clone(),
-            name.unwrap_or_else(|| INDEX.to_owned()),
-        );
-        let (path, state, content) = match &self.at {
-            Some(at) => {
-                let (then, path, _) = restore::version_at(
-                    &session,
-                    &memory,
-                    &name,
-                    history::revision(&session, at, true)?,
-                )?;
-                (path.clone(), "earlier", then.files[path.as_str()].clone())
-            }
-            None => match restore::find(
-                &session,
-                &memory,
-                &name,
-                crate::resolver::Prefer::Live,
-                Fit::Part,
-            )? {
-                Target::Archived(record) => (
-                    record.path.clone(),
-                    "archived",
-                    Item::archived(&record).content,
-                ),
-                Target::Deleted(entry) => (entry.path, "deleted", entry.content),
-                live => (
-                    live.name(),
-                    "live",
-                    memory.files[live.name().as_str()].clone(),
-                ),
-            },
-        };
-        let (path, state) = match session.binding.kind {
-            crate::config::BindingKind::Team => (
-                format!("{TEAM_FOLDER}/{path}"),
-                if state == "live" { "team" } else { state },
-            ),
-            _ => (path, state),
-        };
-        Ok((path, state, content))
+/// It goes to standard error, so that standard output is exactly the entry.
+fn tell_how_to_restore(cx: &Context, path: &str, state: &str) {
+    if !cx.out.is_quiet() {
+        let command = format!("git mem restore {}", quoted(path));
+        output::problem(&format!("{path} is {state}. To get it back: {command}"));
     }
 }

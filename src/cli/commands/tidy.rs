@@ -55,7 +55,7 @@ impl Tidy {
         } else {
             checkout_of(&cx.cwd)
         };
-        let last_changed = history::events(&session, false)?
+        let last_changed = history::events(&session)?
             .into_iter()
             .rev()
             .map(|event| (event.change.path, event.origin.instant))

@@ -1,7 +1,8 @@
+//! `git mem undo`.
+
 use crate::cli::Context;
-use crate::error::{Error, Exit, Result};
-use crate::history::{self, restore};
-use crate::merge::changes;
+use crate::error::{Exit, Result};
+use crate::history::undo::{self, Undone};
 
 /// Take back the last change that git-mem made to this directory, or a commit
 ///
@@ -16,28 +17,20 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        cx.edit(&cx.binding()?, "Undo", |memory, session, _| {
-            let named = |given: &String| {
-                history::revision(session, given, true)?.ok_or_else(|| {
-                    Error::usage("there is no commit that early", "see `git mem log`")
-                })
-            };
-            let before = memory.clone();
-            restore::undo(
-                session,
-                memory,
-                self.commit.as_ref().map(named).transpose()?,
-            )?;
-            let head = if *memory == before {
-                "Nothing was taken back: it is undone already, or was edited since."
-            } else {
-                "Taken back:"
-            };
-            let lines = changes::between(&before, memory)
-                .into_iter()
-                .map(|change| format!("  {:<8} {}", change.action, change.path));
-            Ok(std::iter::once(head.to_owned()).chain(lines).collect())
-        })?;
+        let binding = cx.binding()?;
+        let (undone, report) = undo::undo(&cx.machine, &binding, self.commit.as_deref())?;
+        cx.show_edit(&binding, &describe(&undone), &report);
         Ok(Exit::Done)
     }
+}
+
+fn describe(undone: &Undone) -> Vec<String> {
+    let Undone::Changes(changes) = undone else {
+        return vec!["Nothing was taken back: it is undone already, or was edited since.".into()];
+    };
+    let mut lines = vec!["Taken back:".to_owned()];
+    for change in changes {
+        lines.push(format!("  {:<8} {}", change.action, change.path));
+    }
+    lines
 }
