@@ -7,7 +7,7 @@ use crate::store::{ChangedFiles, Commit, FileIds};
 use crate::sync::Replica;
 use crate::sync::message::{MACHINE_TRAILER, MERGED_TRAILER, inert};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::collections::{BTreeMap, HashSet};
 
 /// Who made a commit, where and when.
@@ -58,7 +58,7 @@ impl Origin {
     }
 }
 
-fn as_text<S: serde::Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_text<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(time)
 }
 

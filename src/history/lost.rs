@@ -51,7 +51,7 @@ pub(super) fn deleted_entries(replica: &Replica, live: &Memory) -> Result<Vec<Lo
     Ok(deleted)
 }
 
-/// The lines that live files once had and that stand nowhere now, by the version that last had them.
+/// The lines that live files once had and that stand nowhere now, by their last version.
 fn overwritten_lines(replica: &Replica, live: &Memory) -> Result<Vec<LostText>> {
     let mut known = HashSet::new();
     for file in live.whole().values() {
@@ -67,8 +67,11 @@ fn overwritten_lines(replica: &Replica, live: &Memory) -> Result<Vec<LostText>> 
         }
         let mut lost = Vec::new();
         for line in body_lines(&replica.store.read_blob(content)?.lossy()) {
-            if !known.contains(line) && is_prose(line) {
-                known.insert(line.to_owned());
+            if known.contains(line) {
+                continue;
+            }
+            known.insert(line.to_owned());
+            if is_prose(line) {
                 lost.push(line.to_owned());
             }
         }

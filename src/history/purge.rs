@@ -1,4 +1,4 @@
-//! Removes an entry from all history. [`plan`] finds what would go, and [`PurgePlan::run`] removes it.
+//! Removes an entry from all history. [`plan`] finds what would go, and [`PurgePlan::run`] acts.
 
 use super::find;
 use super::scrub::EntryScrub;

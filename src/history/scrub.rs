@@ -21,7 +21,7 @@ pub(super) struct EntryScrub {
     /// If the entry is text that was moved out of the index, the keys of its blocks, since older
     /// versions of the index have them.
     moved_blocks: BTreeSet<String>,
-    /// Each version of a file is in many commits, and is scrubbed once. `None` if it needs no change.
+    /// Each version of a file is in many commits, and is scrubbed once. `None` means no change.
     scrubbed: RefCell<HashMap<(Id, FileRole), Option<Blob>>>,
 }
 
