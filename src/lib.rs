@@ -7,11 +7,14 @@ mod cli;
 
 mod unattended;
 
+mod audit;
+mod curate;
+mod tidy;
+
 mod history;
 mod search;
 mod setup;
 mod team;
-mod tidy;
 
 mod resolver;
 

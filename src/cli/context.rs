@@ -183,13 +183,6 @@ impl Context {
         Ok(())
     }
 
-    /// Prints `value` if JSON was asked for, and returns whether it was. The keys of each object
-    /// are in alphabetical order, whatever the order of the fields.
-    pub fn show_json(&self, value: &impl Serialize) -> bool {
-        // A `serde_json::Value` keeps its keys sorted.
-        self.out.wants_json && self.out.json(&serde_json::json!(value))
-    }
-
     /// Prints the lines that say what an edit did, and then what followed from it.
     pub fn show_edit(&self, binding: &Binding, lines: &[String], report: &Report) {
         let json = EditJson {
@@ -197,7 +190,7 @@ impl Context {
             held: &report.held,
             moved: &report.moved,
         };
-        if self.show_json(&json) {
+        if self.out.sorted_json(&json) {
             return;
         }
         for line in lines {

@@ -1,11 +1,15 @@
 //! The command line: arguments, prompts and rendering. Nothing below it prints.
 
+mod audit_report;
 mod background;
 mod commands;
 mod context;
+mod curation_report;
+mod disagreements;
 mod output;
 mod prompt;
 mod render;
+mod tidy_questions;
 
 use crate::error::{Exit, Result};
 use crate::log;

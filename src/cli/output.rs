@@ -187,6 +187,18 @@ impl Output {
         true
     }
 
+    /// As [`Output::json`], with the keys of every object in alphabetical order.
+    pub fn sorted_json(&self, value: &impl serde::Serialize) -> bool {
+        if !self.wants_json {
+            return false;
+        }
+        match serde_json::to_value(value) {
+            Ok(sorted) => self.json(&sorted),
+            // `json` meets the same error, and deals with it.
+            Err(_) => self.json(value),
+        }
+    }
+
     fn write_or_exit(&self, bytes: &[u8]) {
         let Err(error) = self.write(bytes) else {
             return;

@@ -15,26 +15,27 @@ const OBJECT_FIELD_OF_TREE: usize = 2;
 const REGULAR_FILE_MODE: &str = "100";
 
 /// The regular files of git's index, or of a revision.
-pub struct Listing<'a> {
+pub struct TrackedFiles<'a> {
     top: &'a Path,
     /// The id of the object at each path.
-    pub objects: BTreeMap<String, String>,
+    objects: BTreeMap<String, String>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> TrackedFiles<'a> {
     /// The index that the running commit uses, which under `commit -a` is not the usual one.
-    pub fn staged(top: &'a Path) -> Result<Listing<'a>> {
+    pub fn staged(top: &'a Path) -> Result<TrackedFiles<'a>> {
         let output = run(inheriting(top).args(["ls-files", "--stage", "-z"]))?;
-        Ok(Listing::parse(top, &output, OBJECT_FIELD_OF_INDEX))
+        Ok(TrackedFiles::parse(top, &output, OBJECT_FIELD_OF_INDEX))
     }
 
-    pub fn revision(top: &'a Path, revision: &str) -> Result<Listing<'a>> {
+    /// The files of a commit or a tree.
+    pub fn revision(top: &'a Path, revision: &str) -> Result<TrackedFiles<'a>> {
         let arguments = ["ls-tree", "-r", "-z", "--full-tree", "--end-of-options"];
         let output = run(inheriting(top).args(arguments).arg(revision))?;
-        Ok(Listing::parse(top, &output, OBJECT_FIELD_OF_TREE))
+        Ok(TrackedFiles::parse(top, &output, OBJECT_FIELD_OF_TREE))
     }
 
-    fn parse(top: &'a Path, output: &str, object_field: usize) -> Listing<'a> {
+    fn parse(top: &'a Path, output: &str, object_field: usize) -> TrackedFiles<'a> {
         let mut objects = BTreeMap::new();
         for record in output.split_terminator('\0') {
             if let Some((fields, path)) = record.split_once('\t')
@@ -44,14 +45,23 @@ impl<'a> Listing<'a> {
                 objects.insert(path.to_owned(), object.to_owned());
             }
         }
-        Listing { top, objects }
+        TrackedFiles { top, objects }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &String> + Clone {
+        self.objects.keys()
     }
 
     /// The objects under `prefix`, by their path inside it.
-    pub fn inside<'b>(&'b self, prefix: &'b str) -> impl Iterator<Item = (&'b str, &'b String)> {
+    fn inside<'b>(&'b self, prefix: &'b str) -> impl Iterator<Item = (&'b str, &'b String)> {
         self.objects
             .iter()
             .filter_map(move |(path, object)| Some((path.strip_prefix(prefix)?, object)))
+    }
+
+    /// Whether `other` has the same files under `prefix`, with the same content.
+    pub fn is_same_inside(&self, other: &TrackedFiles, prefix: &str) -> bool {
+        self.inside(prefix).eq(other.inside(prefix))
     }
 
     /// The chosen files under `prefix`, by their path inside it.
@@ -91,6 +101,21 @@ fn take_object<'a>(unread: &mut &'a [u8]) -> Option<&'a [u8]> {
     let size: usize = header.trim().rsplit(' ').next()?.parse().ok()?;
     *unread = body.get(size + 1..)?;
     Some(&body[..size])
+}
+
+/// The revisions that may be parents of the commit that is being made. Not all of them exist:
+/// `HEAD` does not before the first commit, nor `MERGE_HEAD` outside a merge.
+pub fn possible_parents() -> Vec<String> {
+    let mut revisions = vec!["HEAD".to_owned(), "MERGE_HEAD".to_owned()];
+    // Before a merge commit, git names the other parents only in the environment.
+    for (variable, _) in std::env::vars_os() {
+        if let Some(name) = variable.to_str()
+            && let Some(commit) = name.strip_prefix("GITHEAD_")
+        {
+            revisions.push(commit.to_owned());
+        }
+    }
+    revisions
 }
 
 /// The top of the work tree that the environment or `folder` names.

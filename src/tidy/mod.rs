@@ -1,197 +1,113 @@
-//! Finds entries that have drifted: near-duplicates, and notes that may no longer be true. It calls no model.
+//! Finds notes that have drifted, and puts right those that the user picks. It calls no model.
+//!
+//! [`survey`] says what could be done, and [`apply`] does it. [`rewrite`] is `tidy --with`.
 
+mod mentions;
 pub mod rewrite;
+mod steps;
+mod suggestions;
 
-use crate::memory::archive::{self, Stamp};
-use crate::memory::path::file_name;
-use crate::memory::text::Words;
-use crate::memory::{Document, Frontmatter, Memory, MemoryPath, Policy, Tree, entry};
-use crate::merge::absorb;
-use jiff::{SignedDuration, Timestamp};
+pub use steps::{Tidied, TidyStep, apply};
+pub use suggestions::Suggestion;
+
+use crate::check::{self, Finding, Rule};
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::git::project::checkout_of;
+use crate::history;
+use crate::memory::text::squeeze;
+use crate::memory::{Frontmatter, Tree};
+use crate::sync::{Replica, View};
+use globset::GlobSet;
+use jiff::Timestamp;
+use mentions::ProjectFiles;
 use serde::Serialize;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
+use suggestions::Surroundings;
 
-const NEAR_DUPLICATE: f64 = 0.6;
-const STALE_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
-/// A bare name counts as a file only with one of these endings, since `a.b` is often a field.
-const SOURCE_ENDINGS: &str =
-    "c cpp cs css go h html java js json jsx kt php py rb rs sh sql swift toml ts tsx yaml yml";
+/// The subject of the commit that records a tidy.
+const SUBJECT: &str = "Tidy";
 
-#[derive(Debug, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Suggestion {
-    NearDuplicate { path: String, other: String },
-    MissingFiles { path: String, files: Vec<String> },
-    Stale { path: String, days: i64 },
+/// What could be tidied in a memory.
+#[derive(Serialize)]
+pub struct TidySurvey {
+    pub findings: Vec<Finding>,
+    pub suggestions: Vec<Suggestion>,
+    #[serde(skip)]
+    files: Tree,
+    #[serde(skip)]
+    private: GlobSet,
 }
 
-impl Suggestion {
-    pub fn path(&self) -> &str {
-        let (Suggestion::NearDuplicate { path, .. }
-        | Suggestion::MissingFiles { path, .. }
-        | Suggestion::Stale { path, .. }) = self;
-        path
+impl TidySurvey {
+    /// What a note that a suggestion names says, on one line and without its frontmatter.
+    pub fn text_of(&self, path: &str) -> String {
+        let text = self.files[path].lossy();
+        let (_, body) = Frontmatter::split(&text);
+        squeeze(body)
     }
 
-    pub fn text(&self) -> String {
-        match self {
-            Suggestion::NearDuplicate { path, other } => {
-                format!("{path} is a near-duplicate of {other}")
-            }
-            Suggestion::MissingFiles { path, files } => {
-                format!(
-                    "{path} names what is no longer in the project: {}",
-                    files.join(", ")
-                )
-            }
-            Suggestion::Stale { path, days } => {
-                format!("{path} is a project note, unchanged for {days} days")
+    /// The steps that would settle a suggestion.
+    pub fn steps_for(&self, suggestion: &Suggestion) -> Vec<TidyStep> {
+        let path = suggestion.path();
+        let mut steps = vec![TidyStep::Archive {
+            path: path.to_owned(),
+        }];
+        if let Suggestion::NearDuplicate { other, .. } = suggestion {
+            let would_be_sent = self.private.is_match(path) && !self.private.is_match(other);
+            if !would_be_sent {
+                steps.push(TidyStep::Merge {
+                    path: path.to_owned(),
+                    into: other.clone(),
+                });
             }
         }
+        steps
+    }
+
+    /// Whether [`TidyStep::FixIndex`] has something to fix.
+    pub fn can_fix_index(&self) -> bool {
+        self.findings.iter().any(|finding| {
+            matches!(
+                finding.rule(),
+                Rule::DeadPointer | Rule::RepeatedPointer | Rule::OverCap
+            )
+        })
     }
 }
 
-pub struct Surroundings<'a> {
-    pub checkout: &'a Path,
-    /// `None` outside a repository.
-    pub tracked: Option<Vec<String>>,
-    /// For files without a stamp.
-    pub last_changed: HashMap<String, Timestamp>,
-    pub now: Timestamp,
-}
-
-pub fn suggest(files: &Tree, policy: &Policy, around: &Surroundings) -> Vec<Suggestion> {
-    let topics: Vec<_> = entry::topics(files, &policy.index).collect();
-    let words: Vec<Words> = topics
-        .iter()
-        .map(|(_, blob)| entry::words_of(blob))
-        .collect();
-    let fronts: Vec<Frontmatter> = topics
-        .iter()
-        .map(|(_, blob)| Frontmatter::of(&blob.lossy()))
-        .collect();
-    let changed = |at: usize| {
-        fronts[at]
-            .modified()
-            .or(around.last_changed.get(topics[at].0.as_str()).copied())
+/// Looks for near-duplicates, notes that may be out of date, and faults. It changes nothing.
+pub fn survey(machine: &Machine, binding: &Binding, cwd: &Path) -> Result<TidySurvey> {
+    let view = View::open(machine, binding)?;
+    let memory = view.local();
+    // Inside the memory directory, the current folder says nothing about the project.
+    let checkout = if cwd.starts_with(&binding.dir) {
+        &binding.root
+    } else {
+        checkout_of(cwd)
     };
-    let duplicate = |(a, b): (usize, usize)| {
-        let worth = |at: usize| (policy.pins.contains(topics[at].0.as_str()), changed(at));
-        let (lesser, better) = if worth(a) < worth(b) { (a, b) } else { (b, a) };
-        Suggestion::NearDuplicate {
-            path: topics[lesser].0.to_string(),
-            other: topics[better].0.to_string(),
-        }
+    let surroundings = Surroundings {
+        last_changed: last_changes(&view)?,
+        project: ProjectFiles::of(checkout),
+        now: machine.time,
     };
-    let mut found: Vec<Suggestion> = Words::alike_pairs(&words, NEAR_DUPLICATE)
-        .into_iter()
-        .map(duplicate)
-        .collect();
-    let tracked = around.tracked.as_ref().map(|paths| {
-        paths
-            .iter()
-            .flat_map(|path| tails(path))
-            .collect::<HashSet<_>>()
-    });
-    for (at, (path, blob)) in topics
-        .iter()
-        .enumerate()
-        .filter(|(_, (path, _))| !policy.pins.contains(path.as_str()))
-    {
-        let is_gone = |name: &&str| {
-            tracked
-                .as_ref()
-                .is_some_and(|tracked| !tracked.contains(name))
-                && !around.checkout.join(name).exists()
-                && !files.contains_key(*name)
-        };
-        let missing: std::collections::BTreeSet<String> = named_files(&blob.lossy())
-            .filter(is_gone)
-            .map(str::to_owned)
-            .collect();
-        let age = changed(at)
-            .map(|time| around.now.duration_since(time))
-            .filter(|age| *age > STALE_AFTER);
-        if !missing.is_empty() {
-            found.push(Suggestion::MissingFiles {
-                path: path.to_string(),
-                files: missing.into_iter().collect(),
-            });
-        } else if let Some(age) =
-            age.filter(|_| entry::type_of(path, &fronts[at]).as_deref() == Some("project"))
-        {
-            found.push(Suggestion::Stale {
-                path: path.to_string(),
-                days: age.as_hours() / 24,
-            });
-        }
-    }
-    found
-}
-
-/// `a/b/c.rs`, `b/c.rs` and `c.rs`: notes often leave out the first folders.
-fn tails(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| {
-        path.split_once('/').map(|(_, rest)| rest)
+    Ok(TidySurvey {
+        findings: check::check(&memory.files, memory.policy()),
+        suggestions: suggestions::suggest(memory, &surroundings),
+        files: memory.files.clone(),
+        private: view.private(),
     })
 }
 
-/// The relative paths of source files in a text: in backticks, or with a folder.
-fn named_files(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split('`').enumerate().flat_map(|(n, part)| {
-        part.split_whitespace()
-            .map(move |word| (word, n % 2 == 1 && word == part))
-    });
-    words.filter_map(|(word, is_code)| {
-        let path = word
-            .trim_matches(['(', ')', ',', ';', '"', '\''])
-            .trim_end_matches('.')
-            .trim_start_matches("./");
-        let path = path
-            .split_once(':')
-            .filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit()))
-            .map_or(path, |(path, _)| path);
-        let (name, ending) = file_name(path).rsplit_once('.')?;
-        let is_plain = path
-            .chars()
-            .all(|c| c.is_alphanumeric() || "/._-".contains(c))
-            && !path.starts_with(['/', '.'])
-            && !name.is_empty();
-        let has_folder = path
-            .split_once('/')
-            .is_some_and(|(first, _)| !first.contains('.'));
-        let is_source = SOURCE_ENDINGS.split(' ').any(|known| known == ending)
-            || (has_folder && ending == "md");
-        (is_plain && is_source && (has_folder || (is_code && !path.contains('/')))).then_some(path)
-    })
-}
-
-/// Puts what only `path` says into `other`, and archives `path`.
-pub fn merge_into(
-    memory: &mut Memory,
-    path: &str,
-    other: &str,
-    index_name: &MemoryPath,
-    stamp: &Stamp,
-) {
-    let [Some(from), Some(mut into)] = [path, other].map(|path| {
-        memory
-            .files
-            .get(path)
-            .and_then(|blob| Document::editable(Some(blob)))
-    }) else {
-        return;
-    };
-    absorb(&mut into, &from);
-    memory
-        .files
-        .insert(MemoryPath::sanitised(other), into.to_blob());
-    archive::take_entry(
-        memory,
-        index_name,
-        path,
-        &format!("merged into {other}"),
-        stamp,
-    );
+/// When each file last changed, by the history.
+fn last_changes(replica: &Replica) -> Result<HashMap<String, Timestamp>> {
+    let mut times = HashMap::new();
+    // The newest event comes first.
+    for event in history::events(replica)? {
+        times
+            .entry(event.change.path)
+            .or_insert(event.origin.instant);
+    }
+    Ok(times)
 }

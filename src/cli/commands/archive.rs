@@ -1,8 +1,9 @@
-use crate::cli::output::Style;
-use crate::cli::{Context, render};
-use crate::error::{Error, Exit, Result, quoted};
-use crate::memory::{Document, archive};
-use crate::resolver::{Names, Target};
+//! `git mem archive`.
+
+use crate::cli::output::{Output, Style};
+use crate::cli::{Context, curation_report, render};
+use crate::curate::archive::{self, ArchiveList, ArchivedEntry};
+use crate::error::{Exit, Result};
 
 /// Move entries to the archive, or list what it holds
 #[derive(clap::Args)]
@@ -24,88 +25,42 @@ pub struct Archive {
 impl Archive {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         if self.entries.is_empty() {
-            return list(cx);
+            let list = archive::list(&cx.machine, &cx.binding_or_proposed()?)?;
+            show_list(&cx.out, &list);
+            return Ok(Exit::Done);
         }
-        let (binding, reason, stamp) = (
-            cx.binding_or_local()?,
-            crate::memory::text::squeeze(&self.reason),
-            cx.machine.stamp(),
-        );
-        cx.edit(&binding, "Archive", |memory, _, policy| {
-            let index = memory.files.get(&policy.index);
-            let mut names = Names::live_and_sections(memory);
-            names.add_dangling_pointers(&Document::view(index));
-            let mut done = Vec::new();
-            for given in &self.entries {
-                let target =
-                    names.pick_live(&crate::resolver::entry_name(&binding, given), &memory.meta)?;
-                let (Target::Entry(name) | Target::Section(name)) = target else {
-                    unreachable!("only entries and sections were offered")
-                };
-                let before = memory.files.clone();
-                if policy.pins.contains(name) || policy.pinned_sections.contains(name) {
-                    return Err(Error::refused(
-                        format!("{name} is pinned"),
-                        format!("run `git mem unpin {}` first", quoted(name)),
-                    ));
-                } else if matches!(target, Target::Section(_)) {
-                    archive::take_section(memory, &policy.index, name, &reason, &stamp);
-                } else if *name != policy.index {
-                    archive::take_entry(memory, &policy.index, name, &reason, &stamp);
-                }
-                if memory.files == before {
-                    return Err(Error::usage(
-                        format!("there is nothing to archive in {name}"),
-                        "name a topic file, or a heading with text under it",
-                    ));
-                }
-                done.push(format!(
-                    "Archived {name}. To get it back: git mem restore {}",
-                    quoted(name)
-                ));
-            }
-            Ok(done)
-        })?;
+        let binding = cx.binding_or_local()?;
+        let report = archive::add(&cx.machine, &binding, &self.entries, &self.reason)?;
+        curation_report::show(cx, &binding, &report);
         Ok(Exit::Done)
     }
 }
 
-fn list(cx: &Context) -> Result<Exit> {
-    let mut records = archive::records(&cx.view()?.local().clone().meta);
-    records.sort_by(|a, b| b.date.cmp(&a.date));
-    let entry = |record: &archive::Record| serde_json::json!({ "id": record.id, "path": record.path, "title": record.title(), "date": record.date, "machine": record.machine, "reason": record.reason });
-    if cx
-        .out
-        .json(&serde_json::json!({ "archived": records.iter().map(entry).collect::<Vec<_>>() }))
-    {
-        return Ok(Exit::Done);
+fn show_list(out: &Output, list: &ArchiveList) {
+    if out.sorted_json(list) {
+        return;
     }
-    let row = |record: &archive::Record| {
-        // Its id tells a record from others of the same file name.
-        let id = if records
-            .iter()
-            .filter(|other| other.path == record.path)
-            .count()
-            > 1
-        {
-            format!(" ({})", record.id)
-        } else {
-            String::new()
-        };
-        vec![
-            record
-                .date
-                .parse()
-                .map_or(record.date.clone(), render::time),
-            record.machine.clone(),
-            Style::Bold.on(&record.path) + &id,
-            record.reason.clone(),
-        ]
+    let rows: Vec<_> = list.archived.iter().map(|entry| row(entry, list)).collect();
+    out.page();
+    render::table(out, &rows);
+    if rows.is_empty() {
+        out.say("The archive is empty.");
+    }
+}
+
+fn row(entry: &ArchivedEntry, list: &ArchiveList) -> Vec<String> {
+    let date = match entry.date.parse() {
+        Ok(instant) => render::time(instant),
+        // A record can be edited on the branch, so its date may be any text.
+        Err(_) => entry.date.clone(),
     };
-    cx.out.page();
-    render::table(&cx.out, &records.iter().map(row).collect::<Vec<_>>());
-    if records.is_empty() {
-        cx.out.say("The archive is empty.");
+    let mut name = Style::Bold.on(&entry.path);
+    let has_namesake = list
+        .archived
+        .iter()
+        .any(|other| other.path == entry.path && other.id != entry.id);
+    if has_namesake {
+        name.push_str(&format!(" ({})", entry.id));
     }
-    Ok(Exit::Done)
+    vec![date, entry.machine.clone(), name, entry.reason.clone()]
 }

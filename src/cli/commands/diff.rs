@@ -32,7 +32,7 @@ impl Diff {
             [revision, entry] => diff::diff(&memories, Some(revision), Some(entry))?,
             [entry, ..] => diff::diff(&memories, since, Some(entry))?,
         };
-        if !cx.show_json(&differences) {
+        if !cx.out.sorted_json(&differences) {
             cx.out.page();
             render::diffs(&cx.out, &differences.changes);
         }

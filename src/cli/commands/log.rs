@@ -24,7 +24,7 @@ pub struct Log {
 impl Log {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let log = log::log(&cx.memories()?, self.entry.as_deref(), self.max_count)?;
-        if cx.show_json(&log) {
+        if cx.out.sorted_json(&log) {
             return Ok(Exit::Done);
         }
         cx.out.page();

@@ -1,15 +1,8 @@
-use crate::cli::Context;
-use crate::error::{Error, Exit, Result};
-use crate::memory::Policy;
+//! `git mem policy`.
 
-const KEYS: [&str; 6] = [
-    "index",
-    "max_lines",
-    "max_size",
-    "size_unit",
-    "target_percent",
-    "on_overflow",
-];
+use crate::cli::{Context, curation_report};
+use crate::curate::policy::{self, KEYS, SecretFingerprint};
+use crate::error::{Exit, Result};
 
 /// Show or set the policy that all machines share
 ///
@@ -32,50 +25,46 @@ pub struct PolicyCommand {
 
 impl PolicyCommand {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        if self.value.is_none() && self.allow_secret.is_empty() {
-            let mut table = cx.view()?.local().clone().policy().to_table();
-            table.retain(|key, _| self.key.as_ref().is_none_or(|wanted| wanted == key));
-            if !cx.out.json(&table) {
-                let one = self
-                    .key
-                    .and_then(|key| table.get(&key))
-                    .map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
-                cx.out.print(one.unwrap_or(table.to_string()).trim_end());
-            }
-            return Ok(Exit::Done);
+        if let (Some(key), Some(value)) = (&self.key, &self.value) {
+            set(cx, key, value)?;
+        } else if !self.allow_secret.is_empty() {
+            allow_secrets(cx, &self.allow_secret)?;
+        } else {
+            show(cx, self.key.as_deref())?;
         }
-        if !self
-            .allow_secret
-            .iter()
-            .all(|given| given.len() == 8 && given.chars().all(|c| c.is_ascii_hexdigit()))
-        {
-            return Err(Error::usage(
-                "a fingerprint is eight hexadecimal digits",
-                "`git mem check` prints it beside the alarm",
-            ));
-        }
-        cx.edit(&cx.binding_or_local()?, "Policy", |memory, _, policy| {
-            let (mut table, setting) =
-                (policy.to_table(), self.key.clone().zip(self.value.clone()));
-            table.extend(setting.clone().map(|(key, value)| {
-                (
-                    key,
-                    value
-                        .parse()
-                        .map_or(toml::Value::String(value), toml::Value::Integer),
-                )
-            }));
-            let mut policy = Policy::from_table(table)
-                .map_err(|error| Error::usage(error.to_string(), "see `git mem policy --help`"))?;
-            policy
-                .allowed_secrets
-                .extend(self.allow_secret.iter().map(|given| given.to_lowercase()));
-            memory.set_policy(policy)?;
-            Ok(vec![setting.map_or(
-                "Allowed it, on every machine.".to_owned(),
-                |(key, value)| format!("Set {key} to {value}."),
-            )])
-        })?;
         Ok(Exit::Done)
     }
+}
+
+fn set(cx: &Context, key: &str, value: &str) -> Result<()> {
+    let binding = cx.binding_or_local()?;
+    let report = policy::set(&cx.machine, &binding, key, value)?;
+    curation_report::show(cx, &binding, &report);
+    Ok(())
+}
+
+fn allow_secrets(cx: &Context, given: &[String]) -> Result<()> {
+    let mut fingerprints = Vec::new();
+    for text in given {
+        fingerprints.push(SecretFingerprint::parse(text)?);
+    }
+    let binding = cx.binding_or_local()?;
+    let report = policy::allow_secrets(&cx.machine, &binding, &fingerprints)?;
+    curation_report::show(cx, &binding, &report);
+    Ok(())
+}
+
+/// Prints the policy as TOML, or the bare value of one key.
+fn show(cx: &Context, key: Option<&str>) -> Result<()> {
+    let table = policy::read(&cx.machine, &cx.binding_or_proposed()?, key)?;
+    if cx.out.json(&table) {
+        return Ok(());
+    }
+    let text = match key.and_then(|key| table.get(key)) {
+        Some(toml::Value::String(text)) => text.clone(),
+        Some(value) => value.to_string(),
+        None => table.to_string(),
+    };
+    cx.out.print(text.trim_end());
+    Ok(())
 }

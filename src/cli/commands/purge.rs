@@ -53,7 +53,7 @@ impl Purge {
         // A notice that is still waiting may name the entry.
         notices::forget(&cx.machine, &binding.key);
 
-        cx.show_json(&purged);
+        cx.out.sorted_json(&purged);
         cx.out.say(format!("Purged {names}."));
         if purged.branch_rewritten && binding.remote.is_some() {
             tell_of_other_copies(cx, &plan.path);

@@ -21,7 +21,7 @@ pub struct Show {
 impl Show {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let entry = show::show(&cx.memories()?, &self.entry, self.at.as_deref())?;
-        if cx.show_json(&entry) {
+        if cx.out.sorted_json(&entry) {
             return Ok(Exit::Done);
         }
         match entry.state {

@@ -1,0 +1,171 @@
+//! What `git mem check` looks at, and what it fixes. The rules themselves are in `check/`.
+
+mod bound;
+mod commits;
+mod loose;
+mod targets;
+
+use crate::check::folders::check_memory;
+use crate::check::{Finding, Severity, WordedFinding};
+use crate::config::{Binding, Config, Machine};
+use crate::error::Result;
+use std::path::{Path, PathBuf};
+use targets::AuditTarget;
+
+/// What to check, and how.
+pub struct AuditRequest {
+    pub scope: AuditScope,
+    /// `None` changes nothing. Only what is on the disk can be fixed.
+    pub fix: Option<FixRequest>,
+    /// Whether warnings count as errors.
+    pub strict: bool,
+}
+
+/// Where the memory to check is.
+pub enum AuditScope {
+    /// All that belongs to the project of the current folder.
+    Project,
+    /// Memory folders, files, or folders of code that have memory committed in them.
+    Paths(Vec<PathBuf>),
+    /// What the next commit does to memory.
+    Staged,
+    /// The memory in a commit. The faults that `since` has already are let pass.
+    Revision {
+        revision: String,
+        since: Option<String>,
+    },
+}
+
+/// What to fix, beyond the pointers and the caps.
+#[derive(Clone, Copy)]
+pub struct FixRequest {
+    /// Whether each note that no index line names gets one.
+    pub index_unlisted: bool,
+}
+
+/// What was fixed, and what is still wrong after that.
+pub struct AuditReport {
+    pub repairs: Vec<Repair>,
+    pub findings: Vec<WordedFinding>,
+}
+
+/// One thing that a fix did.
+pub enum Repair {
+    /// A change to the index, as `check::fix` describes it.
+    Index(String),
+    /// The folder has no archive, so the lines that left its index went to this file.
+    LinesKeptIn(PathBuf),
+}
+
+impl AuditReport {
+    pub fn errors(&self) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+            .count()
+    }
+
+    pub fn warnings(&self) -> usize {
+        self.findings.len() - self.errors()
+    }
+}
+
+/// Checks memory, after fixing it if that was asked for. A check of a commit reads neither the
+/// config nor the store, since a git hook waits for it.
+pub fn run(machine: &Machine, cwd: &Path, request: &AuditRequest) -> Result<AuditReport> {
+    let mut repairs = Vec::new();
+    let findings = match &request.scope {
+        AuditScope::Staged => commits::check_staged(cwd)?,
+        AuditScope::Revision { revision, since } => {
+            commits::check_revision(cwd, revision, since.as_deref())?
+        }
+        AuditScope::Project => {
+            let audit = DiskAudit::new(machine, cwd, request.fix);
+            audit.check_all(&targets::of_project(machine, cwd)?, &mut repairs)?
+        }
+        AuditScope::Paths(paths) => {
+            let audit = DiskAudit::new(machine, cwd, request.fix);
+            audit.check_all(&targets::of_paths(paths)?, &mut repairs)?
+        }
+    };
+    let mut findings: Vec<WordedFinding> = findings.iter().map(Finding::worded).collect();
+    if request.strict {
+        for finding in &mut findings {
+            finding.severity = Severity::Error;
+        }
+    }
+    Ok(AuditReport { repairs, findings })
+}
+
+/// A check of folders and files on the disk.
+struct DiskAudit<'a> {
+    machine: &'a Machine,
+    cwd: &'a Path,
+    bindings: Vec<Binding>,
+    fix: Option<FixRequest>,
+}
+
+impl<'a> DiskAudit<'a> {
+    fn new(machine: &'a Machine, cwd: &'a Path, fix: Option<FixRequest>) -> DiskAudit<'a> {
+        let bindings = match Config::load(machine) {
+            Ok(config) => config.bindings,
+            // A check needs no set-up, so a broken config does not stop it.
+            Err(error) => {
+                tracing::debug!("taking every folder as not set up: {error}");
+                Vec::new()
+            }
+        };
+        DiskAudit {
+            machine,
+            cwd,
+            bindings,
+            fix,
+        }
+    }
+
+    fn check_all(&self, paths: &[PathBuf], repairs: &mut Vec<Repair>) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for path in paths {
+            let target = AuditTarget::at(path);
+            for mut finding in self.check_target(target, repairs)? {
+                finding.path = self.shown(&target.folder().join(&finding.path));
+                findings.push(finding);
+            }
+        }
+        Ok(findings)
+    }
+
+    /// The paths of the findings are inside the target's folder.
+    fn check_target(&self, target: AuditTarget, repairs: &mut Vec<Repair>) -> Result<Vec<Finding>> {
+        match target {
+            AuditTarget::Folder(folder) => self.check_folder(folder, repairs),
+            AuditTarget::Index { folder, name } => {
+                let mut findings = self.check_folder(folder, repairs)?;
+                findings.retain(|finding| finding.path == name.to_string_lossy());
+                Ok(findings)
+            }
+            AuditTarget::File { folder, name } => loose::check_file(folder, name),
+        }
+    }
+
+    fn check_folder(&self, folder: &Path, repairs: &mut Vec<Repair>) -> Result<Vec<Finding>> {
+        if let Some(binding) = self.bindings.iter().find(|binding| binding.dir == folder) {
+            if let Some(request) = self.fix {
+                repairs.extend(bound::fix(self.machine, binding, request)?);
+            }
+            return bound::check(self.machine, binding);
+        }
+        let mut memory = loose::read(folder)?;
+        if let Some(request) = self.fix {
+            let stamp = self.machine.stamp();
+            repairs.extend(loose::fix(folder, &mut memory, request, &stamp)?);
+        }
+        Ok(check_memory(&memory)?)
+    }
+
+    /// A path from the current folder if it is in there, and else in full.
+    fn shown(&self, path: &Path) -> String {
+        let shown = path.strip_prefix(self.cwd).unwrap_or(path);
+        shown.to_string_lossy().into_owned()
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads and changes the policy that all machines share.
+
+use super::{Curation, CurationReport, edit};
+use crate::config::{Binding, Machine};
+use crate::error::{Error, Result};
+use crate::memory::Policy;
+use crate::sync::View;
+
+/// The keys that can be set by name. The others have commands of their own.
+pub const KEYS: [&str; 6] = [
+    "index",
+    "max_lines",
+    "max_size",
+    "size_unit",
+    "target_percent",
+    "on_overflow",
+];
+const SUBJECT: &str = "Policy";
+const FINGERPRINT_DIGITS: usize = 8;
+
+/// What the secret check prints to name one of its alarms, in lower case.
+pub struct SecretFingerprint(String);
+
+impl SecretFingerprint {
+    pub fn parse(given: &str) -> Result<SecretFingerprint> {
+        if given.len() != FINGERPRINT_DIGITS || !given.chars().all(|c| c.is_ascii_hexdigit()) {
+            return Err(Error::usage(
+                "a fingerprint is eight hexadecimal digits",
+                "`git mem check` prints it beside the alarm",
+            ));
+        }
+        Ok(SecretFingerprint(given.to_lowercase()))
+    }
+}
+
+/// Every key with its value, defaults included, or else `key` alone.
+pub fn read(machine: &Machine, binding: &Binding, key: Option<&str>) -> Result<toml::Table> {
+    let view = View::open(machine, binding)?;
+    let mut table = view.local().policy().to_table();
+    if let Some(wanted) = key {
+        table.retain(|key, _| key == wanted);
+    }
+    Ok(table)
+}
+
+/// Sets one of [`KEYS`]. A value that the key cannot have is a usage error.
+pub fn set(machine: &Machine, binding: &Binding, key: &str, value: &str) -> Result<CurationReport> {
+    edit(machine, binding, SUBJECT, |memory, _| {
+        let mut table = memory.policy().to_table();
+        table.insert(key.to_owned(), number_or_text(value));
+        let policy = Policy::from_table(table)
+            .map_err(|error| Error::usage(error.to_string(), "see `git mem policy --help`"))?;
+        memory.set_policy(policy)?;
+        Ok(vec![Curation::PolicySet {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        }])
+    })
+}
+
+fn number_or_text(value: &str) -> toml::Value {
+    match value.parse() {
+        Ok(number) => toml::Value::Integer(number),
+        Err(_) => toml::Value::String(value.to_owned()),
+    }
+}
+
+/// Lets false alarms of the secret check pass.
+pub fn allow_secrets(
+    machine: &Machine,
+    binding: &Binding,
+    fingerprints: &[SecretFingerprint],
+) -> Result<CurationReport> {
+    edit(machine, binding, SUBJECT, |memory, _| {
+        let mut policy = memory.policy().clone();
+        for SecretFingerprint(digits) in fingerprints {
+            policy.allowed_secrets.insert(digits.clone());
+        }
+        memory.set_policy(policy)?;
+        Ok(vec![Curation::SecretsAllowed])
+    })
+}

@@ -1,0 +1,178 @@
+//! Lists the disagreements that merges recorded, and settles them.
+
+use super::{Curation, CurationReport, edit};
+use crate::config::{Binding, Config, Machine};
+use crate::error::{Error, Result};
+use crate::memory::{INDEX, Tree};
+use crate::merge::disagreement::{self, Choice, Disagreement};
+use crate::resolver::{Names, entry_name, team_note_path};
+use crate::setup::find;
+use crate::sync::View;
+use crate::team;
+use serde::Serialize;
+use std::path::Path;
+
+/// Where the command runs, which decides the memories that it looks in.
+pub struct ResolveScope<'a> {
+    pub main: Binding,
+    /// All the bindings that the command is about. `main` may be among them.
+    pub bindings: Vec<Binding>,
+    pub config: Config,
+    pub cwd: &'a Path,
+    /// Whether the user named the memory directory.
+    pub is_dir_given: bool,
+}
+
+/// The disagreements that are still to be settled. Those of one memory are next to each other.
+#[derive(Serialize)]
+pub struct DisagreementList {
+    pub disagreements: Vec<OpenDisagreement>,
+}
+
+/// A disagreement as the user sees and names it.
+#[derive(Serialize)]
+pub struct OpenDisagreement {
+    /// Its place in the whole list, from 1.
+    pub number: usize,
+    /// Its file: from the main directory, or in full if it is elsewhere.
+    pub path: String,
+    pub line: usize,
+    /// As [`Disagreement::versions`].
+    pub versions: [String; 2],
+    #[serde(skip)]
+    binding: Binding,
+    #[serde(skip)]
+    found: Disagreement,
+}
+
+/// What the user chose to keep of a disagreement.
+pub struct Settlement<'a> {
+    pub open: &'a OpenDisagreement,
+    pub choice: Choice,
+}
+
+/// The settlements of one memory, which are saved as one change.
+pub struct MemorySettlements<'a> {
+    pub binding: &'a Binding,
+    settlements: &'a [Settlement<'a>],
+}
+
+/// A memory to look in.
+struct SearchedMemory {
+    binding: Binding,
+    /// What its paths are shown with.
+    prefix: String,
+}
+
+/// The open disagreements: all of them, or those that `which` names by a number or an entry.
+pub fn list(
+    machine: &Machine,
+    scope: &ResolveScope,
+    which: Option<&str>,
+) -> Result<DisagreementList> {
+    let mut disagreements = Vec::new();
+    let mut names = Names::default();
+    for memory in memories_in(machine, scope) {
+        let view = View::open(machine, &memory.binding)?;
+        let files = &view.local().files;
+        add_names(&mut names, files, &memory.prefix);
+        for found in disagreement::in_tree(files) {
+            disagreements.push(OpenDisagreement {
+                number: disagreements.len() + 1,
+                path: format!("{}{}", memory.prefix, found.path),
+                line: found.line,
+                versions: found.versions.clone(),
+                binding: memory.binding.clone(),
+                found,
+            });
+        }
+    }
+    let Some(which) = which else {
+        return Ok(DisagreementList { disagreements });
+    };
+
+    if let Ok(number) = which.parse::<usize>() {
+        disagreements.retain(|open| open.number == number);
+    } else {
+        let path = names.pick(&entry_name(&scope.main, which), "live")?;
+        disagreements.retain(|open| open.is_about(path));
+    }
+    if disagreements.is_empty() {
+        return Err(Error::usage(
+            format!("no disagreement matches {which:?}"),
+            "see `git mem resolve --list`",
+        ));
+    }
+    Ok(DisagreementList { disagreements })
+}
+
+impl OpenDisagreement {
+    /// Whether it is in the file at `path`, or is about a pointer to that file.
+    fn is_about(&self, path: &str) -> bool {
+        let [_, second] = &self.versions;
+        self.path == path || second.contains(&format!("({path})"))
+    }
+}
+
+/// The main memory, then its team's, then the project's other memories, then the user's own.
+fn memories_in(machine: &Machine, scope: &ResolveScope) -> Vec<SearchedMemory> {
+    let mut memories = vec![SearchedMemory {
+        binding: scope.main.clone(),
+        prefix: String::new(),
+    }];
+    if let Some(binding) = team::binding_of(machine, &scope.main) {
+        let prefix = team_note_path("");
+        memories.push(SearchedMemory { binding, prefix });
+    }
+
+    let mut others = scope.bindings.clone();
+    if !scope.is_dir_given {
+        let mut of_user = find::of_user(machine, &scope.config);
+        // In their own root folder, they are among the bindings already.
+        of_user.retain(|binding| binding.root != scope.cwd);
+        others.extend(of_user);
+    }
+    for binding in others {
+        if binding.key != scope.main.key {
+            let prefix = format!("{}/", machine.show(&binding.dir));
+            memories.push(SearchedMemory { binding, prefix });
+        }
+    }
+    memories
+}
+
+/// Lets each of `files` be named. What is found is its path with `prefix`.
+fn add_names(names: &mut Names<String>, files: &Tree, prefix: &str) {
+    let live = Names::live(files, INDEX);
+    for path in files.keys() {
+        let shown = format!("{prefix}{path}");
+        names.add(shown.clone(), live.aliases(path).to_vec(), shown);
+    }
+}
+
+/// Groups settlements that are in the order of the list.
+pub fn by_memory<'a>(settlements: &'a [Settlement<'a>]) -> Vec<MemorySettlements<'a>> {
+    let mut groups = Vec::new();
+    for settlements in settlements.chunk_by(|a, b| a.open.binding.key == b.open.binding.key) {
+        groups.push(MemorySettlements {
+            binding: &settlements[0].open.binding,
+            settlements,
+        });
+    }
+    groups
+}
+
+/// Keeps what was chosen. The version that goes stays in history.
+pub fn settle(machine: &Machine, group: &MemorySettlements) -> Result<CurationReport> {
+    edit(machine, group.binding, "Resolve", |memory, _| {
+        let mut done = Vec::new();
+        for Settlement { open, choice } in group.settlements {
+            open.found.settle(&mut memory.files, choice);
+            done.push(Curation::Settled {
+                path: open.path.clone(),
+                line: open.line,
+            });
+        }
+        Ok(done)
+    })
+}

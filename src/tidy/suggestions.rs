@@ -1,0 +1,143 @@
+//! Finds near-duplicates, and notes that may no longer be true.
+
+use super::mentions::{ProjectFiles, mentioned_files};
+use crate::memory::text::Words;
+use crate::memory::{Blob, Frontmatter, Memory, MemoryPath, Tree, entry};
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+use std::collections::{BTreeSet, HashMap};
+
+/// The likeness of their words, from 0 to 1, at which two notes are near-duplicates.
+const NEAR_DUPLICATE: f64 = 0.6;
+const HOURS_IN_A_DAY: i64 = 24;
+const STALE_AFTER: SignedDuration = SignedDuration::from_hours(90 * HOURS_IN_A_DAY);
+/// The type of the notes that describe work in progress. Only those go stale.
+const PASSING_TYPE: &str = "project";
+
+/// A reason to think that the note at `path` can go.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Suggestion {
+    /// It says much the same as `other`, which is the better one to keep.
+    NearDuplicate { path: String, other: String },
+    /// It names files that the project does not have.
+    MissingFiles { path: String, files: Vec<String> },
+    /// It describes work in progress, and has not changed for this many days.
+    Stale { path: String, days: i64 },
+}
+
+impl Suggestion {
+    pub fn path(&self) -> &str {
+        match self {
+            Suggestion::NearDuplicate { path, .. }
+            | Suggestion::MissingFiles { path, .. }
+            | Suggestion::Stale { path, .. } => path,
+        }
+    }
+
+    /// Each note that it is about.
+    pub fn notes(&self) -> Vec<&str> {
+        match self {
+            Suggestion::NearDuplicate { path, other } => vec![path, other],
+            _ => vec![self.path()],
+        }
+    }
+}
+
+/// What is known of a memory's notes from outside them.
+pub(super) struct Surroundings<'a> {
+    /// `None` outside a repository.
+    pub project: Option<ProjectFiles<'a>>,
+    /// When each file last changed, by the history.
+    pub last_changed: HashMap<String, Timestamp>,
+    pub now: Timestamp,
+}
+
+/// A note, with what the suggestions need to know of it.
+struct SurveyedNote<'a> {
+    path: &'a MemoryPath,
+    blob: &'a Blob,
+    front: Frontmatter,
+    is_pinned: bool,
+    /// Its own `modified` stamp, or else its last change in the history.
+    changed: Option<Timestamp>,
+}
+
+/// The near-duplicates first, and then at most one more suggestion for each note that is not pinned.
+pub(super) fn suggest(memory: &Memory, surroundings: &Surroundings) -> Vec<Suggestion> {
+    let notes = notes_of(memory, surroundings);
+    let mut suggestions = near_duplicates(&notes);
+    for note in notes.iter().filter(|note| !note.is_pinned) {
+        let path = note.path.to_string();
+        let files = missing_files(note, &memory.files, surroundings);
+        if !files.is_empty() {
+            suggestions.push(Suggestion::MissingFiles { path, files });
+        } else if let Some(days) = age_if_stale(note, surroundings.now) {
+            suggestions.push(Suggestion::Stale { path, days });
+        }
+    }
+    suggestions
+}
+
+fn notes_of<'a>(memory: &'a Memory, surroundings: &Surroundings) -> Vec<SurveyedNote<'a>> {
+    let policy = memory.policy();
+    let mut notes = Vec::new();
+    for (path, blob) in entry::topics(&memory.files, &policy.index) {
+        let front = Frontmatter::of(&blob.lossy());
+        let in_history = surroundings.last_changed.get(path.as_str()).copied();
+        notes.push(SurveyedNote {
+            path,
+            blob,
+            is_pinned: policy.pins.contains(path.as_str()),
+            changed: front.modified().or(in_history),
+            front,
+        });
+    }
+    notes
+}
+
+fn near_duplicates(notes: &[SurveyedNote]) -> Vec<Suggestion> {
+    let words: Vec<Words> = notes
+        .iter()
+        .map(|note| entry::words_of(note.blob))
+        .collect();
+    Words::alike_pairs(&words, NEAR_DUPLICATE)
+        .into_iter()
+        .map(|(first, second)| near_duplicate(&notes[first], &notes[second]))
+        .collect()
+}
+
+/// The note to keep is the pinned one, or else the newer one, or else the first.
+fn near_duplicate(first: &SurveyedNote, second: &SurveyedNote) -> Suggestion {
+    let mut kept = first;
+    let mut spare = second;
+    if (second.is_pinned, second.changed) > (first.is_pinned, first.changed) {
+        std::mem::swap(&mut kept, &mut spare);
+    }
+    Suggestion::NearDuplicate {
+        path: spare.path.to_string(),
+        other: kept.path.to_string(),
+    }
+}
+
+/// The files that a note names and that are neither in the project nor in the memory, sorted.
+fn missing_files(note: &SurveyedNote, memory: &Tree, surroundings: &Surroundings) -> Vec<String> {
+    let Some(project) = &surroundings.project else {
+        return Vec::new();
+    };
+    let text = note.blob.lossy();
+    let missing: BTreeSet<&str> = mentioned_files(&text)
+        .into_iter()
+        .filter(|name| !project.has(name) && !memory.contains_key(*name))
+        .collect();
+    missing.into_iter().map(str::to_owned).collect()
+}
+
+/// In days.
+fn age_if_stale(note: &SurveyedNote, now: Timestamp) -> Option<i64> {
+    let age = now.duration_since(note.changed?);
+    if age <= STALE_AFTER || entry::type_of(note.path, &note.front)? != PASSING_TYPE {
+        return None;
+    }
+    Some(age.as_hours() / HOURS_IN_A_DAY)
+}
