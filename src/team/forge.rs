@@ -1,11 +1,11 @@
 //! Opens a pull request in whatever way the forge allows.
 
-use crate::error::{RemoteError, Result};
-use crate::git::remote::outcome;
+use crate::error::Result;
+use crate::git::remote::{GitLabRequest, ReviewRequest};
 use crate::git::{self, GitRemote, Push, Settings, url};
-use base64::Engine;
 use std::process::{Command, Stdio};
 
+/// The kind of server that hosts a repository.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Forge {
     GitHub,
@@ -15,270 +15,277 @@ enum Forge {
     Bitbucket,
 }
 
-/// The words by which each is known, in a host name or `mem.forge`, and in its answer to a push.
-const SIGNS: [(Forge, &[&str], &[&str]); 4] = [
-    (Forge::GitHub, &["github"], &["Create a pull request for"]),
-    (Forge::GitLab, &["gitlab"], &["merge request for"]),
-    (
-        Forge::Gitea,
-        &["gitea", "forgejo", "codeberg"],
-        &[
-            "Create a new pull request for",
-            "Visit the existing pull request",
-            "references in total",
-            "permission denied for writing",
-        ],
-    ),
-    (
-        Forge::Bitbucket,
-        &["bitbucket"],
-        &["Create pull request for"],
-    ),
-];
+impl Forge {
+    const ALL: [Forge; 4] = [Forge::GitHub, Forge::GitLab, Forge::Gitea, Forge::Bitbucket];
 
-pub enum Opened {
+    /// The words that stand for it in a host name or in `mem.forge`.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Forge::GitHub => &["github"],
+            Forge::GitLab => &["gitlab"],
+            Forge::Gitea => &["gitea", "forgejo", "codeberg"],
+            Forge::Bitbucket => &["bitbucket"],
+        }
+    }
+
+    /// What only this forge says in its reply to a push.
+    fn phrases(self) -> &'static [&'static str] {
+        match self {
+            Forge::GitHub => &["Create a pull request for"],
+            Forge::GitLab => &["merge request for"],
+            Forge::Gitea => &[
+                "Create a new pull request for",
+                "Visit the existing pull request",
+                "references in total",
+                "permission denied for writing",
+            ],
+            Forge::Bitbucket => &["Create pull request for"],
+        }
+    }
+
+    /// The first forge for which `text` has one of its `signs`.
+    fn found_in(text: &str, signs: fn(Forge) -> &'static [&'static str]) -> Option<Forge> {
+        Forge::ALL
+            .into_iter()
+            .find(|forge| signs(*forge).iter().any(|sign| text.contains(sign)))
+    }
+}
+
+/// Where a pull request stands after its branch was pushed.
+pub(super) enum Opened {
+    /// It is open, on this page.
     At(String),
-    /// The person must open it, on this page if the remote has one. The text says what went wrong, if anything did.
+    /// The person must open it.
     ByHand {
-        page: Option<String>,
+        /// The page that opens it, if the remote has pages.
+        form: Option<String>,
+        /// What was said, if we tried to open it.
         failure: Option<String>,
     },
 }
 
-pub struct PullRequest<'a> {
+/// A pull request to open or to update.
+pub(super) struct PullRequest<'a> {
     pub settings: &'a Settings,
+    /// The address of the repository that has the team's branch.
     pub upstream: &'a str,
-    /// The remote that the branch goes to: `upstream`, or a fork.
+    /// The address that the proposal's branch goes to: `upstream`, or a fork.
     pub source: &'a str,
-    pub base: &'a str,
-    pub title: &'a str,
-    pub body: &'a str,
+    pub review: ReviewRequest<'a>,
     /// Its page, if it is open already.
     pub url: Option<&'a str>,
 }
 
-/// `owner/name`.
-fn repository(address: &str) -> String {
-    url::normalise(address)
-        .split_once('/')
-        .map(|(_, path)| path.to_owned())
-        .unwrap_or_default()
-}
-
-/// The page of a pull request that exists, as opposed to a form for a new one.
-fn request_page(words: &str) -> Option<String> {
-    let is_request = |word: &&str| {
-        word.starts_with("http")
-            && word.rsplit_once('/').is_some_and(|(start, number)| {
-                number.parse::<u64>().is_ok()
-                    && ["/pull", "/pulls", "/merge_requests"]
-                        .iter()
-                        .any(|end| start.ends_with(end))
-            })
-    };
-    words.split_whitespace().find(is_request).map(str::to_owned)
-}
-
-fn is_installed(program: &str) -> bool {
-    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
-    std::env::var_os("PATH")
-        .is_some_and(|path| std::env::split_paths(&path).any(|folder| folder.join(&name).is_file()))
-}
-
 impl PullRequest<'_> {
+    /// Pushes the branch to `source`, and opens the pull request if that can be done from here.
+    /// The commit must have been flushed.
+    pub fn send(&self, source: &GitRemote, upstream: &GitRemote, push: &Push) -> Result<Opened> {
+        let named = self.named_forge();
+        let reply = source.push_branch(push, self.request_with_push(named).as_ref());
+        let forge = named.or_else(|| self.forge_that_said(&reply.words));
+        tracing::debug!(
+            ?named,
+            ?forge,
+            landed = reply.result.is_ok(),
+            "pushed a proposal"
+        );
+
+        // Gitea takes a pull request even from someone who may push no branch.
+        if forge != Some(Forge::Gitea) {
+            reply.result.clone()?;
+        }
+        if let Some(page) = request_page(&reply.words) {
+            tracing::debug!("the reply to the push names the pull request");
+            return Ok(Opened::At(page));
+        }
+        let said = match self.ask_to_open(forge, upstream, push) {
+            Ok(said) => said,
+            // A tool that finds the pull request open already fails, and names its page. Any
+            // other failure is shown to the person.
+            Err(error) => Some(error.to_string()),
+        };
+        if let Some(page) = said.as_deref().and_then(request_page) {
+            return Ok(Opened::At(page));
+        }
+        if let Some(page) = self.url {
+            return Ok(Opened::At(page.to_owned()));
+        }
+        reply.result?;
+        tracing::debug!("the pull request has to be opened by hand");
+        Ok(Opened::ByHand {
+            form: self.form(forge, &push.branch),
+            failure: said.filter(|said| !said.is_empty()),
+        })
+    }
+
     fn is_from_fork(&self) -> bool {
         url::normalise(self.source) != url::normalise(self.upstream)
     }
 
+    /// The forge that `mem.forge` names, or without that setting, the host's name.
     fn named_forge(&self) -> Option<Forge> {
+        if let Some(name) = self.settings.get("mem.forge") {
+            return Forge::found_in(&name.to_lowercase(), Forge::names);
+        }
+        if url::is_local(self.upstream) {
+            return None;
+        }
         let address = url::normalise(self.upstream);
-        let host = address
-            .split('/')
-            .next()
-            .filter(|_| !url::is_local(self.upstream));
-        let name = self.settings.get("mem.forge").or(host)?.to_lowercase();
-        SIGNS
-            .iter()
-            .find(|(_, names, _)| names.iter().any(|known| name.contains(known)))
-            .map(|(forge, ..)| *forge)
+        Forge::found_in(&first_part(&address).to_lowercase(), Forge::names)
     }
 
-    pub fn send(&self, source: &GitRemote, upstream: &GitRemote, push: &Push) -> Result<Opened> {
-        let named = self.named_forge();
-        let refspec = push.arguments().to_vec();
-        // GitLab acts only on options that come with the branch, and other forges ignore them.
-        let may_need_options = named.is_none() && !url::is_local(self.source)
-            || named == Some(Forge::GitLab) && !is_installed("glab");
-        let options = if may_need_options {
-            self.gitlab_options()
-        } else {
-            Vec::new()
-        };
-        let answer = match source.push_raw([options, refspec.clone()].concat()) {
-            Err(error) if error.to_string().contains("does not support push options") => {
-                source.push_raw(refspec)
-            }
-            answer => answer,
-        };
-        let words = answer
-            .as_ref()
-            .map_or_else(RemoteError::to_string, |(_, words)| words.clone());
-        let forge = named.or(SIGNS
-            .iter()
-            .find(|(.., signs)| signs.iter().any(|sign| words.contains(sign)))
-            .map(|(forge, ..)| *forge));
-        // A push that changes nothing gets no answer, but only Gitea has such pages.
-        let forge = forge.or(self
-            .url
-            .filter(|page| page.contains("/pulls/"))
-            .map(|_| Forge::Gitea));
-        let pushed = answer.and_then(|(statuses, words)| {
-            outcome(&statuses, &format!("refs/heads/{}", push.branch), &words).into_result()
-        });
-        // Gitea takes a pull request even from someone who may push no branch.
-        if forge != Some(Forge::Gitea) {
-            pushed.clone()?;
+    fn forge_that_said(&self, words: &str) -> Option<Forge> {
+        if let Some(forge) = Forge::found_in(words, Forge::phrases) {
+            return Some(forge);
         }
-        let attempt = match (forge, request_page(&words), self.url) {
-            (_, Some(page), _) => Ok(page),
-            (Some(Forge::Gitea), ..) => upstream
-                .push_raw(self.gitea_arguments(push))
-                .map(|(_, words)| words)
-                .map_err(Into::into),
-            (.., Some(page)) => Ok(page.to_owned()),
-            (Some(Forge::GitHub), ..) if is_installed("gh") => {
-                self.run("gh", self.gh_arguments(&push.branch))
-            }
-            (Some(Forge::GitLab), ..) if is_installed("glab") => {
-                self.run("glab", self.glab_arguments(&push.branch))
-            }
-            _ => Ok(String::new()),
-        };
-        // A tool that finds the pull request open already fails, and names it.
-        let words = attempt.unwrap_or_else(|error| error.to_string());
-        match request_page(&words).or(self.url.map(str::to_owned)) {
-            Some(page) => Ok(Opened::At(page)),
-            None => pushed.map_err(Into::into).map(|()| Opened::ByHand {
-                page: self.form(forge, &push.branch),
-                failure: Some(words).filter(|words| !words.is_empty()),
-            }),
+        // A push that changes nothing gets no reply, but only Gitea has such pages.
+        match self.url {
+            Some(page) if page.contains("/pulls/") => Some(Forge::Gitea),
+            _ => None,
         }
     }
 
-    fn run(&self, program: &str, arguments: Vec<String>) -> Result<String> {
-        git::run(
-            Command::new(program)
-                .args(arguments)
-                .current_dir(&self.settings.folder)
-                .stdin(Stdio::null()),
-        )
-    }
-
-    fn owner_and(&self, branch: &str) -> String {
-        let fork = repository(self.source);
-        if self.is_from_fork() {
-            format!("{}:{branch}", fork.split('/').next().unwrap_or_default())
-        } else {
-            branch.to_owned()
+    /// GitLab acts only on a request that comes with the branch, and other forges ignore it. So it
+    /// goes to any forge that may be GitLab, unless `glab` can do the job afterwards.
+    fn request_with_push(&self, named: Option<Forge>) -> Option<GitLabRequest<'_>> {
+        let is_needed = match named {
+            Some(Forge::GitLab) => !is_installed("glab"),
+            Some(_) => false,
+            None => !url::is_local(self.source),
+        };
+        if !is_needed {
+            return None;
         }
-    }
-
-    fn gh_arguments(&self, branch: &str) -> Vec<String> {
-        let (repo, head) = (url::normalise(self.upstream), self.owner_and(branch));
-        [
-            "pr", "create", "--repo", &repo, "--base", self.base, "--head", &head, "--title",
-            self.title, "--body", self.body,
-        ]
-        .map(String::from)
-        .to_vec()
-    }
-
-    fn glab_arguments(&self, branch: &str) -> Vec<String> {
-        let [repo, fork] =
-            [self.upstream, self.source].map(|address| url::web_page(address).unwrap_or_default());
-        let common = [
-            "mr",
-            "create",
-            "--repo",
-            &repo,
-            "--source-branch",
-            branch,
-            "--target-branch",
-            self.base,
-            "--title",
-            self.title,
-            "--description",
-            self.body,
-            "--yes",
-        ];
-        common
-            .into_iter()
-            .chain(
-                ["--head", &fork]
-                    .into_iter()
-                    .filter(|_| self.is_from_fork()),
-            )
-            .map(String::from)
-            .collect()
-    }
-
-    /// A push option is one line, so the description is too.
-    fn gitlab_options(&self) -> Vec<String> {
-        let description = self
-            .body
-            .lines()
-            .filter(|line| !line.is_empty())
-            .collect::<Vec<_>>()
-            .join("<br>");
-        let options = [
-            "create".to_owned(),
-            format!("target={}", self.base),
-            format!("title={}", self.title),
-            format!("description={description}"),
-        ];
-        let project = self
-            .is_from_fork()
-            .then(|| format!("target_project={}", repository(self.upstream)));
-        options
-            .into_iter()
-            .chain(project)
-            .map(|option| format!("--push-option=merge_request.{option}"))
-            .collect()
-    }
-
-    fn gitea_arguments(&self, push: &Push) -> Vec<String> {
-        let description = base64::engine::general_purpose::STANDARD.encode(self.body);
-        let options = [
-            format!("topic={}", push.branch),
-            format!("title={}", self.title),
-            format!("description={{base64}}{description}"),
-            "force-push=true".to_owned(),
-        ];
-        options
-            .map(|option| format!("--push-option={option}"))
-            .into_iter()
-            .chain([format!("{}:refs/for/{}", push.commit, self.base)])
-            .collect()
-    }
-
-    /// The page that opens a pull request against the team branch. The forge's own link has the default branch as base.
-    fn form(&self, forge: Option<Forge>, branch: &str) -> Option<String> {
-        let (site, fork, base) = (
-            url::web_page(self.upstream)?,
-            url::web_page(self.source)?,
-            self.base,
-        );
-        Some(match forge {
-            Some(Forge::GitLab) => format!(
-                "{fork}/-/merge_requests/new?merge_request%5Bsource_branch%5D={branch}&merge_request%5Btarget_branch%5D={base}"
-            ),
-            Some(Forge::Bitbucket) => {
-                format!("{fork}/pull-requests/new?source={branch}&dest={base}")
-            }
-            _ => format!(
-                "{site}/compare/{base}...{}?expand=1",
-                self.owner_and(branch)
-            ),
+        tracing::debug!("asking for a merge request with the push, as GitLab takes it");
+        let target_project = self.is_from_fork().then(|| repository(self.upstream));
+        Some(GitLabRequest {
+            request: self.review,
+            target_project,
         })
     }
+
+    /// Asks the forge to open the pull request, and returns what it said. `None` if there is no
+    /// need or no way to ask.
+    fn ask_to_open(
+        &self,
+        forge: Option<Forge>,
+        upstream: &GitRemote,
+        push: &Push,
+    ) -> Result<Option<String>> {
+        let said = match forge {
+            // This pull request does not follow the branch, so each update is pushed to it too.
+            Some(Forge::Gitea) => {
+                tracing::debug!("opening or updating the pull request with a push for review");
+                upstream.push_for_review(push, self.review)?
+            }
+            _ if self.url.is_some() => {
+                tracing::debug!("the pull request is open already");
+                return Ok(None);
+            }
+            Some(Forge::GitHub) if is_installed("gh") => self.run(self.gh(&push.branch))?,
+            Some(Forge::GitLab) if is_installed("glab") => self.run(self.glab(&push.branch))?,
+            _ => return Ok(None),
+        };
+        Ok(Some(said))
+    }
+
+    fn run(&self, mut tool: Command) -> Result<String> {
+        tracing::debug!(tool = ?tool.get_program(), "opening the pull request with a tool");
+        git::run(tool.current_dir(&self.settings.folder).stdin(Stdio::null()))
+    }
+
+    fn gh(&self, branch: &str) -> Command {
+        let mut gh = Command::new("gh");
+        gh.args(["pr", "create"])
+            .args(["--repo", &url::normalise(self.upstream)])
+            .args(["--base", self.review.base])
+            .args(["--head", &self.head(branch)])
+            .args(["--title", self.review.title])
+            .args(["--body", self.review.body]);
+        gh
+    }
+
+    fn glab(&self, branch: &str) -> Command {
+        // A repository that is a local path has no page. glab gets an empty name for it, and what
+        // it makes of that is shown to the person.
+        let upstream = url::web_page(self.upstream).unwrap_or_default();
+        let source = url::web_page(self.source).unwrap_or_default();
+        let mut glab = Command::new("glab");
+        glab.args(["mr", "create"])
+            .args(["--repo", &upstream])
+            .args(["--source-branch", branch])
+            .args(["--target-branch", self.review.base])
+            .args(["--title", self.review.title])
+            .args(["--description", self.review.body])
+            .arg("--yes");
+        if self.is_from_fork() {
+            glab.args(["--head", &source]);
+        }
+        glab
+    }
+
+    /// The branch as GitHub and Gitea name it, which on a fork is `owner:branch`.
+    fn head(&self, branch: &str) -> String {
+        if !self.is_from_fork() {
+            return branch.to_owned();
+        }
+        format!("{}:{branch}", first_part(&repository(self.source)))
+    }
+
+    /// The page that opens a pull request against the team's branch. The link that a forge gives
+    /// will not do, since it has the default branch as the base.
+    fn form(&self, forge: Option<Forge>, branch: &str) -> Option<String> {
+        let upstream = url::web_page(self.upstream)?;
+        let source = url::web_page(self.source)?;
+        let base = self.review.base;
+        Some(match forge {
+            Some(Forge::GitLab) => format!(
+                "{source}/-/merge_requests/new\
+                 ?merge_request%5Bsource_branch%5D={branch}&merge_request%5Btarget_branch%5D={base}"
+            ),
+            Some(Forge::Bitbucket) => {
+                format!("{source}/pull-requests/new?source={branch}&dest={base}")
+            }
+            _ => format!("{upstream}/compare/{base}...{}?expand=1", self.head(branch)),
+        })
+    }
+}
+
+/// The `owner/name` in an address. It is empty for an address that is only a host.
+fn repository(address: &str) -> String {
+    match url::normalise(address).split_once('/') {
+        Some((_host, repository)) => repository.to_owned(),
+        None => String::new(),
+    }
+}
+
+/// What comes before the first `/`.
+fn first_part(path: &str) -> &str {
+    path.split_once('/').map_or(path, |(first, _)| first)
+}
+
+/// The first link in `words` to a pull request that exists, as opposed to a form for a new one.
+fn request_page(words: &str) -> Option<String> {
+    words
+        .split_whitespace()
+        .find(|word| is_request_page(word))
+        .map(str::to_owned)
+}
+
+fn is_request_page(word: &str) -> bool {
+    let Some((list, number)) = word.rsplit_once('/') else {
+        return false;
+    };
+    let is_request_list = ["/pull", "/pulls", "/merge_requests"]
+        .iter()
+        .any(|end| list.ends_with(end));
+    word.starts_with("http") && is_request_list && number.parse::<u64>().is_ok()
+}
+
+fn is_installed(program: &str) -> bool {
+    let Some(path) = std::env::var_os("PATH") else {
+        return false;
+    };
+    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&path).any(|folder| folder.join(&name).is_file())
 }

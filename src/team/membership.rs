@@ -1,17 +1,30 @@
 //! Creating a team branch, joining it and leaving it.
 
-use super::{binding_for, binding_of};
+use super::binding::{binding_for, binding_of};
 use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
-use crate::git::url;
+use crate::git::{Settings, url};
+use crate::memory::document::same_in_essence;
 use crate::memory::policy::{self, TEAM_PATH, TeamSource};
-use crate::memory::{Blob, INDEX, MemoryPath, Policy, Tree};
+use crate::memory::{Blob, INDEX, MemoryPath, Tree};
+use crate::setup::{self, bind};
+use crate::sync::directory::Directory;
 use crate::sync::state::SyncState;
-use crate::sync::{self, Options, Replica, Report, View};
+use crate::sync::{self, Options, Report, View};
+use serde::Serialize;
+use std::fs;
+use std::path::Path;
 
+/// The team's branch, unless the person names another.
 pub const BRANCH: &str = "mem/team";
-const README: &str = include_str!("../../hooks/team-readme.md");
-const CHECKS: [(&str, &str); 2] = [
+
+/// The path and the text of each file that a new team branch has.
+const FIRST_FILES: [(&str, &str); 2] = [
+    ("README.md", include_str!("../../hooks/team-readme.md")),
+    (TEAM_PATH, "This branch changes only by pull request.\n"),
+];
+/// The same for the files that make a forge check each pull request.
+const CHECK_FILES: [(&str, &str); 2] = [
     (
         ".github/workflows/team-memory.yml",
         include_str!("../../hooks/team-check.github.yml"),
@@ -22,124 +35,213 @@ const CHECKS: [(&str, &str); 2] = [
     ),
 ];
 
-fn team_at(personal: &Binding, address: &str, branch: &str) -> (Binding, TeamSource) {
-    let source = TeamSource {
-        remote: url::redact(address),
-        branch: branch.to_owned(),
-    };
-    (
-        binding_for(
-            &Binding {
-                team_remote: Some(address.to_owned()),
-                ..personal.clone()
-            },
-            &source,
-        ),
-        source,
-    )
+/// Where a team's branch is, and where this machine pushes its proposals.
+pub struct TeamLocation {
+    remote: bind::ResolvedRemote,
+    branch: String,
+    /// The address of the person's fork, if they work from one.
+    fork: Option<String>,
 }
 
-/// Makes the branch, unless it exists. Returns whether it did.
-pub fn create(
+/// Whether a new team branch gets a check that runs on each pull request.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PullRequestCheck {
+    Add,
+    LeaveOut,
+}
+
+/// What [`start`] did.
+pub struct StartedTeam {
+    /// False if the branch was there already.
+    pub is_new: bool,
+    /// The branch stays even if joining it failed.
+    pub joined: Result<JoinedTeam>,
+}
+
+/// What [`join`] did.
+pub struct JoinedTeam {
+    /// The team's address, without credentials, and its branch.
+    pub source: TeamSource,
+    /// Whether a sync will tell the person's other machines, which then follow too.
+    pub reaches_other_machines: bool,
+    /// The first sync of the team's memory.
+    pub report: Report,
+}
+
+/// What [`leave`] did.
+#[derive(Serialize)]
+pub struct LeftTeam {
+    /// The files that stay under `team-memory/`, because they were edited here.
+    pub kept: Vec<MemoryPath>,
+}
+
+impl TeamLocation {
+    /// Reads what a person in `cwd` gave. `remote` and `fork` may each be a URL, a path, or the
+    /// name of one of the project's remotes.
+    pub fn resolve(
+        machine: &Machine,
+        cwd: &Path,
+        remote: Option<&str>,
+        branch: &str,
+        fork: Option<&str>,
+    ) -> Result<TeamLocation> {
+        let settings = Settings::read(cwd)?;
+        bind::require_branch_name(branch)?;
+        let remote = remote.unwrap_or_else(|| usual_remote(machine, &settings, branch));
+        let remote = bind::resolve_remote(&settings, remote, cwd)?;
+        let fork = match fork {
+            Some(fork) => Some(bind::resolve_remote(&settings, fork, cwd)?.address),
+            None if remote.name.as_deref() == Some("upstream") => settings.remote_url("origin"),
+            None => None,
+        };
+        Ok(TeamLocation {
+            remote,
+            branch: branch.to_owned(),
+            fork,
+        })
+    }
+
+    /// What the policy records of it. The policy is sent, so it holds no credentials.
+    fn source(&self) -> TeamSource {
+        TeamSource {
+            remote: url::redact(&self.remote.address),
+            branch: self.branch.clone(),
+        }
+    }
+
+    /// The binding with which `personal` would follow this team.
+    fn binding(&self, personal: &Binding) -> Binding {
+        let mut personal = personal.clone();
+        personal.team_remote = Some(self.remote.address.clone());
+        binding_for(&personal, &self.source())
+    }
+
+    fn is_that_of(&self, team: &Binding) -> bool {
+        let address = team.remote.as_deref().map(url::normalise);
+        address == Some(url::normalise(&self.remote.address)) && team.branch == self.branch
+    }
+}
+
+/// `upstream` if it has the branch, and else `origin`.
+fn usual_remote(machine: &Machine, settings: &Settings, branch: &str) -> &'static str {
+    let Some(upstream) = settings.remote_url("upstream") else {
+        return "origin";
+    };
+    match setup::branches_of(machine, &upstream, settings) {
+        Ok(branches) if branches.iter().any(|name| name == branch) => "upstream",
+        Ok(_) => "origin",
+        Err(error) => {
+            // The person did not ask for upstream, and may have no access to it.
+            tracing::debug!(%error, "upstream cannot be listed, so origin is used");
+            "origin"
+        }
+    }
+}
+
+/// Creates the team's branch unless it exists, and joins it.
+pub fn start(
     machine: &Machine,
     personal: &Binding,
-    address: &str,
-    branch: &str,
-    with_check: bool,
-) -> Result<bool> {
+    location: &TeamLocation,
+    check: PullRequestCheck,
+) -> Result<StartedTeam> {
+    let is_new = create_branch(machine, &location.binding(personal), check)?;
+    let joined = join(machine, personal, location);
+    Ok(StartedTeam { is_new, joined })
+}
+
+/// Returns false if the branch exists already.
+fn create_branch(machine: &Machine, team: &Binding, check: PullRequestCheck) -> Result<bool> {
     let _store_lock = sync::enter_store(machine)?;
-    let session = View::open(machine, &team_at(personal, address, branch).0)?;
-    let remote = session.remote().ok_or(Error::Unbound)?;
-    if remote.branches()?.iter().any(|name| name == branch) {
+    let view = View::open(machine, team)?;
+    let remote = view.remote().ok_or(Error::Unbound)?;
+    if remote.branches()?.contains(&team.branch) {
         return Ok(false);
     }
-    let own = [
-        ("README.md", README),
-        (TEAM_PATH, "This branch changes only by pull request.\n"),
-    ];
-    let files = own
-        .into_iter()
-        .chain(CHECKS.into_iter().filter(|_| with_check));
-    let mut tree: Tree = files
-        .map(|(path, text)| (MemoryPath::fixed(path), Blob::new(text)))
-        .collect();
-    policy::stamp_format(&mut tree);
-    let tree = session.store.write_tree(&tree, None)?;
-    let commit =
-        session.publishable_commit(tree, &[], "Start team memory\n", &session.signers())?;
-    session.push_once(&remote, commit, None)?;
+    let tree = view.store.write_tree(&first_tree(check), None)?;
+    let commit = view.publishable_commit(tree, &[], "Start team memory\n", &view.signers())?;
+    view.push_once(&remote, commit, None)?;
     Ok(true)
 }
 
-fn set_team(machine: &Machine, personal: &Binding, team: Option<&TeamSource>) -> Result<()> {
-    let set = |memory: &mut crate::memory::Memory, _: &Replica| {
-        memory.set_policy(Policy {
-            team: team.cloned(),
-            ..memory.policy().clone()
-        })?;
-        Ok(())
-    };
-    sync::edit(machine, personal, "Team", set).map(drop)
+fn first_tree(check: PullRequestCheck) -> Tree {
+    let mut files = FIRST_FILES.to_vec();
+    if check == PullRequestCheck::Add {
+        files.extend(CHECK_FILES);
+    }
+    let mut tree = Tree::new();
+    for (path, text) in files {
+        tree.insert(MemoryPath::fixed(path), Blob::new(text));
+    }
+    policy::stamp_format(&mut tree);
+    tree
 }
 
 /// Follows a team. Nothing is recorded unless its branch can be fetched.
-/// `own_address` is kept on this machine only, for an address that the project's remotes do not give.
-pub fn join(
-    machine: &Machine,
-    personal: &Binding,
-    address: &str,
-    branch: &str,
-    own_address: bool,
-    fork: Option<String>,
-) -> Result<Report> {
-    let (team, source) = team_at(personal, address, branch);
-    if let Some(other) = binding_of(machine, personal).filter(|old| {
-        (old.remote.as_deref().map(url::normalise), &old.branch)
-            != (Some(url::normalise(address)), &team.branch)
-    }) {
+pub fn join(machine: &Machine, personal: &Binding, location: &TeamLocation) -> Result<JoinedTeam> {
+    if let Some(followed) = binding_of(machine, personal)
+        && !location.is_that_of(&followed)
+    {
+        let branch = followed.branch;
         return Err(Error::refused(
-            format!(
-                "this project already follows {} on another remote or branch",
-                other.branch
-            ),
+            format!("this project already follows {branch} on another remote or branch"),
             "run `git mem team leave` first",
         ));
     }
     sync::snapshot(machine, personal)?;
-    let mut report = sync::sync(machine, std::slice::from_ref(&team), Options::default()).remove(0);
-    if let Some(error) = report.error.take() {
-        if binding_of(machine, personal).is_none() {
-            clear_away(machine, &team)?;
-        }
-        return Err(error);
-    }
+    let report = receive_first(machine, personal, &location.binding(personal))?;
+
     let personal = Config::update_binding(machine, &personal.key, |binding| {
-        (binding.team_remote, binding.team_fork) = (own_address.then(|| address.to_owned()), fork)
+        // An address that the project's remotes do not give may have credentials, so it is kept
+        // whole on this machine only.
+        binding.team_remote = match location.remote.name {
+            Some(_) => None,
+            None => Some(location.remote.address.clone()),
+        };
+        binding.team_fork = location.fork.clone();
     })?;
-    set_team(machine, &personal, Some(&source)).map(|()| report)
+    let source = location.source();
+    set_team(machine, &personal, Some(&source))?;
+    Ok(JoinedTeam {
+        source,
+        reaches_other_machines: personal.remote.is_some(),
+        report,
+    })
 }
 
-/// Returns the files that stay behind because they were edited here.
-pub fn leave(machine: &Machine, personal: &Binding, team: &Binding) -> Result<Vec<String>> {
+/// Syncs a team that is being joined. If that fails, it leaves nothing behind.
+fn receive_first(machine: &Machine, personal: &Binding, team: &Binding) -> Result<Report> {
+    let synced = sync::sync_one(machine, team, Options::default(), &mut |_| Ok(()));
+    if synced.is_err() && binding_of(machine, personal).is_none() {
+        clear_away(machine, team)?;
+    }
+    synced
+}
+
+/// Stops following a team, here and, after a sync, on the person's other machines.
+pub fn leave(machine: &Machine, personal: &Binding, team: &Binding) -> Result<LeftTeam> {
     set_team(machine, personal, None)?;
-    clear_away(machine, team)
+    let kept = clear_away(machine, team)?;
+    Ok(LeftTeam { kept })
 }
 
-pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String>> {
-    let session = View::open(machine, team)?;
-    let published = session.published()?.files;
+fn set_team(machine: &Machine, personal: &Binding, team: Option<&TeamSource>) -> Result<()> {
+    sync::edit(machine, personal, "Team", |memory, _| {
+        let mut policy = memory.policy().clone();
+        policy.team = team.cloned();
+        Ok(memory.set_policy(policy)?)
+    })?;
+    Ok(())
+}
+
+/// Removes a team's files and resets its state. Returns the files that stay because they were
+/// edited here.
+pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<MemoryPath>> {
+    let published = View::open(machine, team)?.published()?.files;
     let mut kept = Vec::new();
-    for (path, blob) in sync::directory::Directory::read(team)?.files {
-        let file = team.dir.join(&path);
-        if path == INDEX
-            || crate::memory::document::same_in_essence(published.get(&path), Some(&blob))
-        {
-            let _ = std::fs::remove_file(&file);
-            let _ = file
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| folder.starts_with(&team.dir))
-                .try_for_each(std::fs::remove_dir);
+    for (path, content) in Directory::read(team)?.files {
+        if path == INDEX || same_in_essence(published.get(&path), Some(&content)) {
+            remove_with_empty_folders(&team.dir, &path);
         } else {
             kept.push(path);
         }
@@ -148,5 +250,20 @@ pub(super) fn clear_away(machine: &Machine, team: &Binding) -> Result<Vec<String
         *state = SyncState::default();
         Ok(())
     })?;
-    Ok(kept.iter().map(MemoryPath::to_string).collect())
+    Ok(kept)
+}
+
+/// Removes a file, and each folder that this leaves empty, up to and including `dir`.
+fn remove_with_empty_folders(dir: &Path, path: &MemoryPath) {
+    let file = dir.join(path);
+    // A file that cannot be removed is no reason to keep following the team.
+    if let Err(error) = fs::remove_file(&file) {
+        tracing::warn!(%error, %path, "a team file could not be removed");
+    }
+    for folder in file.ancestors().skip(1) {
+        // Removing a folder fails while it has other files, which is where to stop.
+        if !folder.starts_with(dir) || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
 }

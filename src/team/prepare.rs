@@ -5,80 +5,89 @@ use crate::error::{Error, Result};
 use crate::memory::frontmatter::Field;
 use crate::memory::path::{is_markdown, stem};
 use crate::memory::text::find_invisible;
-use crate::memory::{Blob, Document, INDEX, Policy, Tree, entry};
+use crate::memory::{Blob, Document, INDEX, MemoryPath, Policy, Tree, entry};
 use crate::merge::moves::MOVED_FROM;
 use serde::Serialize;
 use std::path::Path;
 
+/// How alike two notes must be for a warning that one repeats the other.
 const NEAR_DUPLICATE: f64 = 0.55;
+/// Files that have another job on the team's branch.
+const RESERVED_NAMES: [&str; 2] = [INDEX, "README.md"];
+/// What a path into anyone's home folder has in it.
+const HOME_SIGNS: [&str; 3] = ["/home/", "/Users/", ":\\Users\\"];
+/// What stands between a pointer's link and its summary, or around the summary.
+const SUMMARY_PUNCTUATION: [char; 7] = [' ', '—', '–', '-', ':', '|', '*'];
 
-/// One file of a proposal.
-#[derive(Debug, Serialize)]
-pub struct Outgoing {
+/// A file that the person has chosen to share.
+#[derive(Clone, Copy)]
+pub(super) struct ChosenFile<'a> {
     /// Its path on the team branch.
-    pub path: String,
+    pub path: &'a str,
+    /// `None` for a team note that was deleted here.
+    pub content: Option<&'a Blob>,
     /// Whether it comes from personal memory, and not from an edit under `team-memory/`.
     pub is_personal: bool,
-    /// Exactly what leaves. `None` proposes a deletion.
-    pub content: Option<String>,
-    pub warnings: Vec<String>,
-    #[serde(skip)]
-    pub original: Option<Blob>,
 }
 
-pub struct Context<'a> {
-    pub team: &'a Tree,
+/// One file of a proposal, ready to leave.
+#[derive(Debug, Serialize)]
+pub struct PreparedFile {
+    /// Exactly what leaves. `None` proposes a deletion.
+    pub content: Option<String>,
+    /// Whether it comes from personal memory, and not from an edit under `team-memory/`.
+    pub is_personal: bool,
+    /// Its path on the team branch.
+    pub path: String,
+    pub warnings: Vec<String>,
+    /// The local file that it was made from.
+    #[serde(skip)]
+    pub(super) original: Option<Blob>,
+}
+
+/// What the chosen files are judged against.
+pub(super) struct Preparer<'a> {
+    /// The files on the team's branch.
+    pub published: &'a Tree,
     pub personal_index: &'a Document,
     pub policy: &'a Policy,
     pub home: &'a Path,
-    pub allow_user: bool,
+    /// Whether a note of the type `user` may leave.
+    pub allows_user_notes: bool,
 }
 
-impl Context<'_> {
-    pub fn prepare(
-        &self,
-        path: &str,
-        original: Option<&Blob>,
-        is_personal: bool,
-    ) -> Result<Outgoing> {
-        let content = original
-            .map(|blob| self.clean(path, blob, is_personal))
-            .transpose()?;
-        let warnings = content
-            .as_ref()
-            .map(|text| self.warnings(path, text, is_personal))
-            .unwrap_or_default();
-        Ok(Outgoing {
-            path: path.to_owned(),
-            is_personal,
-            content,
-            warnings,
-            original: original.cloned(),
-        })
+impl Preparer<'_> {
+    pub fn prepare(&self, file: ChosenFile) -> Result<PreparedFile> {
+        let mut prepared = PreparedFile {
+            content: None,
+            is_personal: file.is_personal,
+            path: file.path.to_owned(),
+            warnings: Vec::new(),
+            original: file.content.cloned(),
+        };
+        if let Some(original) = file.content {
+            let cleaned = self.clean(file, original)?;
+            prepared.warnings = self.warnings(file, &cleaned);
+            prepared.content = Some(cleaned);
+        }
+        Ok(prepared)
     }
 
-    fn clean(&self, path: &str, blob: &Blob, is_personal: bool) -> Result<String> {
-        let refuse =
-            |problem: String, next: &str| Err(Error::refused(format!("{path}{problem}"), next));
-        let is_reserved = [INDEX, "README.md"]
-            .iter()
-            .any(|name| path.eq_ignore_ascii_case(name));
-        let Some(text) = blob.text().filter(|_| is_markdown(path) && !is_reserved) else {
-            return refuse(
-                " cannot be a team entry".into(),
-                "share a Markdown topic file, saved as UTF-8",
-            );
+    /// The note as the team gets it: with a name and a description, and without our bookkeeping.
+    fn clean(&self, file: ChosenFile, original: &Blob) -> Result<String> {
+        let path = file.path;
+        let text = match original.text() {
+            Some(text) if is_markdown(path) && !is_reserved(path) => text,
+            _ => {
+                return Err(Error::refused(
+                    format!("{path} cannot be a team entry"),
+                    "share a Markdown topic file, saved as UTF-8",
+                ));
+            }
         };
         let mut document = Document::parse(&text.replace("\r\n", "\n"));
-        if is_personal
-            && !self.allow_user
-            && entry::type_of(path, &document.front).as_deref() == Some("user")
-        {
-            return refuse(
-                " is a `user` note, about you and not the project".into(),
-                "if the team should have it, add --force",
-            );
-        }
+        self.require_allowed_type(file, &document)?;
+
         document
             .front
             .retain(|field| !field.is_bookkeeping() && field.key != MOVED_FROM);
@@ -86,79 +95,124 @@ impl Context<'_> {
             document.front.set(&Field::new("name", stem(path)));
         }
         if document.front.get("description").is_none() {
-            let pointer = self
-                .personal_index
-                .pointers()
-                .map(|(_, line)| line)
-                .find(|line| is_personal && line.path() == Some(path));
-            let summary = pointer.and_then(|line| {
-                Some(
-                    line.text[line.link.as_ref()?.whole.end..]
-                        .lines()
-                        .next()?
-                        .trim_matches([' ', '—', '–', '-', ':', '|', '*'])
-                        .to_owned(),
-                )
-            });
-            let description = summary
-                .filter(|summary| !summary.is_empty())
-                .unwrap_or_else(|| entry::description_of(&document));
-            if description.is_empty() {
-                return refuse(" is empty".into(), "write the note first");
-            }
+            let description = self.describe(file, &document)?;
             document.front.set(&Field::new("description", &description));
         }
         let cleaned = document.to_string();
-        if let Some((line, c)) = find_invisible(&text)
-            .or(find_invisible(&cleaned))
-            .or(find_invisible(path))
-        {
-            return refuse(
-                format!(
-                    ":{line}: invisible or direction-changing character U+{:04X}",
-                    c as u32
-                ),
-                "remove it: reviewers cannot see what it does",
-            );
+
+        // The original goes first, since it has the line numbers that the person sees. The result
+        // is checked too, since it may have gained a description from the index.
+        for text in [&*text, &cleaned, path] {
+            require_visible(path, text)?;
         }
-        // The original gives the line numbers that the user sees; the result may have gained a description.
-        let findings = [blob, &Blob::new(cleaned.clone())]
-            .map(|file| check::check_text(path, file, self.policy));
-        match findings
-            .concat()
-            .into_iter()
-            .find(|finding| finding.rule() != Rule::NotUtf8)
-        {
-            Some(finding) => refuse(
-                format!(":{}: {}", finding.line, finding.message()),
-                &finding.remedy(),
-            ),
-            None => Ok(cleaned),
-        }
+        self.require_no_findings(path, original)?;
+        self.require_no_findings(path, &Blob::new(cleaned.as_str()))?;
+        Ok(cleaned)
     }
 
-    fn warnings(&self, path: &str, text: &str, is_personal: bool) -> Vec<String> {
-        let home = self.home.to_string_lossy();
-        let homes = ["/home/", "/Users/", ":\\Users\\"]
-            .into_iter()
-            .chain(Some(home.as_ref()).filter(|home| home.len() > 1));
-        let has_home = homes.into_iter().any(|home| text.contains(home));
-        let words = entry::words_of(&Blob::new(text));
-        let twin = self.team.iter().find(|(other, blob)| {
-            is_personal
-                && *other != path
-                && words.likeness(&entry::words_of(blob)) >= NEAR_DUPLICATE
-        });
-        let warnings = [
-            has_home.then(|| {
-                "it names a path in a home folder, which teammates do not have".to_owned()
-            }),
-            twin.map(|(other, _)| format!("it is a near-duplicate of the team's {other}")),
-            (is_personal && self.team.contains_key(path))
-                .then(|| "it replaces the team's file of that name".to_owned()),
-            text.contains("<!--")
-                .then(|| "it has an HTML comment, which a rendered view hides".to_owned()),
-        ];
-        warnings.into_iter().flatten().collect()
+    fn require_allowed_type(&self, file: ChosenFile, document: &Document) -> Result<()> {
+        let path = file.path;
+        let is_user_note = entry::type_of(path, &document.front).as_deref() == Some("user");
+        if is_user_note && file.is_personal && !self.allows_user_notes {
+            return Err(Error::refused(
+                format!("{path} is a `user` note, about you and not the project"),
+                "if the team should have it, add --force",
+            ));
+        }
+        Ok(())
     }
+
+    /// A description for a note that has none: its pointer's summary, or else its opening words.
+    fn describe(&self, file: ChosenFile, document: &Document) -> Result<String> {
+        if file.is_personal
+            && let Some(summary) = summary_in(self.personal_index, file.path)
+            && !summary.is_empty()
+        {
+            return Ok(summary.to_owned());
+        }
+        let description = entry::description_of(document);
+        if description.is_empty() {
+            return Err(Error::refused(
+                format!("{} is empty", file.path),
+                "write the note first",
+            ));
+        }
+        Ok(description)
+    }
+
+    fn require_no_findings(&self, path: &str, content: &Blob) -> Result<()> {
+        for finding in check::check_text(path, content, self.policy) {
+            if finding.rule() != Rule::NotUtf8 {
+                return Err(Error::refused(
+                    format!("{path}:{}: {}", finding.line, finding.message()),
+                    finding.remedy(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// What the person should know before `text` leaves, though it does not stop it.
+    fn warnings(&self, file: ChosenFile, text: &str) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.names_a_home_folder(text) {
+            warnings.push("it names a path in a home folder, which teammates do not have".into());
+        }
+        if file.is_personal {
+            if let Some(twin) = self.near_duplicate(file.path, text) {
+                warnings.push(format!("it is a near-duplicate of the team's {twin}"));
+            }
+            if self.published.contains_key(file.path) {
+                warnings.push("it replaces the team's file of that name".into());
+            }
+        }
+        if text.contains("<!--") {
+            warnings.push("it has an HTML comment, which a rendered view hides".into());
+        }
+        warnings
+    }
+
+    fn names_a_home_folder(&self, text: &str) -> bool {
+        let home = self.home.to_string_lossy();
+        // A home of `/` would match every path.
+        let names_own_home = home.len() > 1 && text.contains(home.as_ref());
+        names_own_home || HOME_SIGNS.iter().any(|sign| text.contains(sign))
+    }
+
+    /// A team note of another name that says nearly the same as `text`.
+    fn near_duplicate(&self, path: &str, text: &str) -> Option<&MemoryPath> {
+        let words = entry::words_of(&Blob::new(text));
+        for (other, content) in self.published {
+            if other != path && words.likeness(&entry::words_of(content)) >= NEAR_DUPLICATE {
+                return Some(other);
+            }
+        }
+        None
+    }
+}
+
+fn is_reserved(path: &str) -> bool {
+    RESERVED_NAMES
+        .iter()
+        .any(|name| path.eq_ignore_ascii_case(name))
+}
+
+/// The first line of the summary of the first pointer to `path`.
+fn summary_in<'a>(index: &'a Document, path: &str) -> Option<&'a str> {
+    let (_, pointer) = index
+        .pointers()
+        .find(|(_, pointer)| pointer.path() == Some(path))?;
+    let after_link = &pointer.text[pointer.link.as_ref()?.whole.end..];
+    Some(after_link.lines().next()?.trim_matches(SUMMARY_PUNCTUATION))
+}
+
+fn require_visible(path: &str, text: &str) -> Result<()> {
+    let Some((line, character)) = find_invisible(text) else {
+        return Ok(());
+    };
+    let code = u32::from(character);
+    Err(Error::refused(
+        format!("{path}:{line}: invisible or direction-changing character U+{code:04X}"),
+        "remove it: reviewers cannot see what it does",
+    ))
 }

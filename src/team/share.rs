@@ -1,311 +1,275 @@
-//! Builds a proposal on top of the team branch, and pushes it. It holds nothing of the personal history.
+//! Chooses what to share with the team, and takes it back again.
 
-use super::forge::{Opened, PullRequest};
-use super::prepare::Outgoing;
-use super::proposals::{self, PROPOSED_BY, Proposal, Shared, TRAILER};
+use super::prepare::{ChosenFile, PreparedFile, Preparer};
+use super::proposals::{self, Proposal};
+use super::propose;
+use super::syncing::sync_all;
 use crate::config::{Binding, Machine};
-use crate::error::{Error, Result};
-use crate::git::project::readable;
-use crate::git::{GitRemote, Push, Transport};
+use crate::error::{Error, Result, quoted};
 use crate::memory::path::stem;
 use crate::memory::tree::{changed, set};
-use crate::memory::{Blob, Document, INDEX, Id, Memory, MemoryPath, entry};
-use crate::merge::changes::{self, Change};
-use crate::merge::{disagreement, merge_memory, merge_path};
-use crate::setup::bind::{require_branch_name, who};
-use crate::sync::state::ref_name;
-use crate::sync::{self, Replica, View, message};
+use crate::memory::{Document, INDEX, MemoryPath, Tree, entry};
+use crate::resolver::{Names, Target, entry_name, team_note_path};
+use crate::sync::{self, Options, Reach, Report, View};
+use serde::Serialize;
+use std::collections::HashSet;
 
-pub struct Sent {
-    pub proposal: Proposal,
-    pub is_update: bool,
-    pub opened: Opened,
+/// All that could be shared: the personal entries, and the edits under `team-memory/`.
+pub struct Shareable<'a> {
+    personal: View<'a>,
+    team: View<'a>,
+    /// Each is a [`Target::Entry`] or a [`Target::TeamNote`].
+    names: Names,
 }
 
-/// Where proposals go: the fork, if the person works from one.
-fn push_target(session: &Replica) -> Result<(String, GitRemote)> {
-    let address = session
-        .binding
-        .team_fork
-        .clone()
-        .or(session.binding.url(&session.settings))
-        .ok_or(Error::Unbound)?;
-    Ok((
-        address.clone(),
-        GitRemote::new(
-            &session.machine.store_path(),
-            &address,
-            &session.settings,
-            false,
-        ),
-    ))
+/// An entry that a person can pick from a list.
+pub struct ShareOffer {
+    pub target: Target,
+    /// The note's type, such as `project`.
+    pub kind: Option<String>,
+    pub description: String,
 }
 
-pub fn propose(
-    machine: &Machine,
-    team: &Binding,
-    files: &[Outgoing],
-    topic: Option<&str>,
-    note: Option<&str>,
-) -> Result<Sent> {
-    let _store_lock = sync::enter_store(machine)?;
-    let session = View::open(machine, team)?;
-    let (store, tip) = (&session.store, session.state.tip.ok_or(Error::Unbound)?);
-    let open = proposals::load(machine, &team.key);
-    let has_a_file = |proposal: &&Proposal| {
-        topic.is_none()
-            && files
-                .iter()
-                .any(|file| proposal.files.iter().any(|shared| shared.path == file.path))
-    };
-    let name = readable(
-        topic
-            .or(files.first().map(|file| stem(&file.path)))
-            .unwrap_or_default(),
-    );
-    let branch = open.iter().find(has_a_file).map_or(
-        Ok::<_, Error>(format!("mem/proposal/{}/{name}", who(&session.settings)?)),
-        |known| Ok(known.branch.clone()),
-    )?;
-    require_branch_name(&branch)?;
-    let known = open.iter().find(|proposal| proposal.branch == branch);
-    let overlaps = |other: &&Proposal| {
-        other.branch != branch
-            && other
-                .files
-                .iter()
-                .any(|shared| files.iter().any(|file| file.path == shared.path))
-    };
-    if let Some(other) = open.iter().find(overlaps) {
-        return Err(Error::refused(
-            format!("one of those is already proposed in {}", other.branch),
-            "share it by itself, or withdraw that proposal",
-        ));
-    }
+/// Exactly what would leave the machine.
+#[derive(Serialize)]
+pub struct ProposalDraft {
+    /// At least one.
+    pub files: Vec<PreparedFile>,
+}
 
-    let (address, remote) = push_target(&session)?;
-    let own_ref = |kind: &str| {
-        ref_name(
-            &team.key,
-            &format!("{kind}/{}", crate::memory::text::short_hash(&branch)),
-        )
-    };
-    remote.fetch(&[(&branch, own_ref("proposed"))])?;
-    let on_remote = store.read_ref(&own_ref("proposed"))?;
-    let published = session.memory_at(Some(tip))?;
-    let head = match (on_remote, known) {
-        (Some(head), None) if is_spent(&session, head, tip)? => None,
-        (head, known) => head.or(known.map(|known| known.commit)),
-    };
-    let parent = head.map_or(Ok(tip), |head| with_team_merged_in(&session, head, tip))?;
-
-    let mut memory = session.memory_at(Some(parent))?;
-    let mut shared = known.map(|known| known.files.clone()).unwrap_or_default();
-    for file in files {
-        let content = file.content.clone().map(Blob::new);
-        // A reviewer may have edited the proposal, so only what changed since the last time is applied.
-        match shared
-            .iter()
-            .position(|old| old.path == file.path)
-            .map(|at| shared.remove(at))
-            .filter(|_| file.is_personal || on_remote != known.map(|known| known.commit))
-        {
-            Some(old) => merge_path(
-                &mut memory.files,
-                &MemoryPath::sanitised(&file.path),
-                proposals::recorded(store, old.sent)?.as_ref(),
-                content.as_ref(),
-            ),
-            None => set(
-                &mut memory.files,
-                &MemoryPath::sanitised(&file.path),
-                content.as_ref(),
-            ),
+impl<'a> Shareable<'a> {
+    /// Receives first, so that a proposal is built on what the team has now. It is an error if
+    /// the team's sync fails, but not if only the personal one does.
+    pub fn receive(
+        machine: &'a Machine,
+        personal: &Binding,
+        team: &Binding,
+        options: Options,
+    ) -> Result<Shareable<'a>> {
+        let options = Options {
+            reach: Reach::Receive,
+            ..options
+        };
+        for report in sync_all(machine, std::slice::from_ref(personal), options) {
+            if report.team {
+                report.into_result()?;
+            }
         }
-        content
-            .iter()
-            .chain(&file.original)
-            .try_for_each(|blob| store.write_blob(blob))?;
-        shared.push(Shared {
-            path: file.path.clone(),
-            is_personal: file.is_personal,
-            original: file.original.as_ref().map(Blob::id),
-            sent: content.as_ref().map(Blob::id),
-        });
-    }
-    let all_changes = changes::between(&published, &memory);
-    if all_changes.is_empty() {
-        return Err(Error::refused(
-            "the team already has exactly that",
-            "there is nothing to propose",
-        ));
-    }
-    if let Some(found) = all_changes
-        .iter()
-        .flat_map(|change| {
-            Some(disagreement::in_file(
-                &change.path,
-                memory.files.get(change.path.as_str())?,
-            ))
+        let personal = View::open(machine, personal)?;
+        let team = View::open(machine, team)?;
+        let names = shareable_names(&personal, &team)?;
+        Ok(Shareable {
+            personal,
+            team,
+            names,
         })
-        .flatten()
-        .next()
-    {
-        let problem = format!(
-            "{} was changed in the same place by someone else: {:?} against {:?}",
-            found.path, found.versions[0], found.versions[1]
-        );
-        return Err(Error::refused(
-            problem,
-            "take over their wording, or start afresh after `git mem share --withdraw`",
-        ));
     }
-    let title = format!(
-        "{}{PROPOSED_BY}{}",
-        message::subject(&all_changes),
-        message::inert(&session.signers().author.name)
-    );
-    let body = describe(&all_changes, &memory, note);
-    let commit = match memory == session.memory_at(Some(parent))? {
-        true => parent,
-        false => commit(
-            &session,
-            &memory,
-            &[parent],
-            &format!("{title}\n\n{body}\n{TRAILER}: {branch}\n"),
-        )?,
-    };
-    store.set_ref(&own_ref("proposal"), commit)?;
-    store.flush()?;
 
-    let upstream = team.url(&session.settings).ok_or(Error::Unbound)?;
-    let request = PullRequest {
-        settings: &session.settings,
-        upstream: &upstream,
-        source: &address,
-        base: &team.branch,
-        title: &title,
-        body: &body,
-        url: known.and_then(|known| known.url.as_deref()),
+    /// What the person means by each of these names.
+    pub fn find(&self, given: &[String]) -> Result<Vec<Target>> {
+        let mut targets = Vec::new();
+        for given in given {
+            let name = entry_name(&self.personal.binding, given);
+            let target = self.names.pick_live(&name, &self.personal.local().meta)?;
+            targets.push(target.clone());
+        }
+        Ok(targets)
+    }
+
+    /// All but the index and what is private.
+    pub fn offers(&self) -> Vec<ShareOffer> {
+        let index = &self.personal.local().policy().index;
+        let private = self.personal.private();
+        let mut offers = Vec::new();
+        for target in self.names.targets() {
+            let name = target.name();
+            if name == *index || private.is_match(&name) {
+                continue;
+            }
+            let document = Document::view(self.file_of(target).content);
+            offers.push(ShareOffer {
+                target: target.clone(),
+                kind: entry::type_of(&name, &document.front),
+                description: entry::description_of(&document),
+            });
+        }
+        offers
+    }
+
+    /// Makes the chosen files fit to leave, or says why one may not. `chosen` comes from
+    /// [`Shareable::find`] or [`Shareable::offers`].
+    pub fn draft(&self, chosen: &[Target], allows_user_notes: bool) -> Result<ProposalDraft> {
+        if chosen.is_empty() {
+            return Err(Error::usage(
+                "no entry was named",
+                "run `git mem share ENTRY`",
+            ));
+        }
+        self.require_none_private(chosen)?;
+
+        let memory = self.personal.local();
+        let published = self.team.published()?;
+        // What the team has agreed is no secret may be shared too.
+        let mut policy = memory.policy().clone();
+        let allowed_by_team = published.policy().allowed_secrets.clone();
+        policy.allowed_secrets.extend(allowed_by_team);
+        let preparer = Preparer {
+            published: &published.files,
+            personal_index: &Document::view(memory.files.get(&policy.index)),
+            policy: &policy,
+            home: &self.personal.machine.home,
+            allows_user_notes,
+        };
+
+        let mut seen = HashSet::new();
+        let mut files = Vec::new();
+        for target in chosen {
+            if seen.insert(target.name()) {
+                files.push(preparer.prepare(self.file_of(target))?);
+            }
+        }
+        Ok(ProposalDraft { files })
+    }
+
+    fn require_none_private(&self, chosen: &[Target]) -> Result<()> {
+        let private = self.personal.private();
+        for name in chosen.iter().map(Target::name) {
+            if private.is_match(&name) {
+                return Err(Error::refused(
+                    format!("{name} is private"),
+                    format!("run `git mem private --remove {}` first", quoted(&name)),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn file_of<'s>(&'s self, target: &'s Target) -> ChosenFile<'s> {
+        let (path, view) = match target {
+            Target::Entry(path) => (path, &self.personal),
+            Target::TeamNote(path) => (path, &self.team),
+            _ => unreachable!("only entries and team notes can be chosen"),
+        };
+        ChosenFile {
+            path,
+            content: view.local().files.get(path.as_str()),
+            is_personal: !view.is_team(),
+        }
+    }
+}
+
+fn shareable_names(personal: &View, team: &View) -> Result<Names> {
+    let memory = personal.local();
+    let mut names = Names::live(&memory.files, &memory.policy().index);
+    for change in team.preview()?.report.unsent {
+        // A rename is shared as two files: the old name is deleted, and the new one added.
+        for path in change.from.into_iter().chain([change.path]) {
+            let document = Document::view(team.local().files.get(path.as_str()));
+            let title = entry::title_of(&path, &document.front);
+            names.add_target(Target::TeamNote(path), vec![title]);
+        }
+    }
+    Ok(names)
+}
+
+/// What [`withdraw`] did.
+#[derive(Serialize)]
+pub struct Withdrawal {
+    /// The branch that each of the given names stood for.
+    #[serde(rename = "withdrawn")]
+    pub branches: Vec<String>,
+    /// The proposals that were taken back.
+    #[serde(skip)]
+    pub proposals: Vec<Proposal>,
+    /// Why the rest were not.
+    #[serde(skip)]
+    pub error: Option<Error>,
+}
+
+/// Takes back open proposals, each named by its branch or by one of its files.
+pub fn withdraw(machine: &Machine, team: &Binding, given: &[String]) -> Result<Withdrawal> {
+    let open = proposals::load(machine, &team.key);
+    let mut withdrawal = Withdrawal {
+        branches: find_branches(&open, given)?,
+        proposals: Vec::new(),
+        error: None,
     };
-    let opened = request.send(
-        &remote,
-        &session.remote().ok_or(Error::Unbound)?,
-        &Push {
-            commit,
-            branch: branch.clone(),
-            lease: on_remote,
-        },
-    )?;
-    let url = if let Opened::At(url) = &opened {
-        Some(url.clone())
-    } else {
-        None
-    };
-    let proposal = Proposal {
-        branch,
-        commit,
-        base: tip,
-        title,
-        url,
-        files: shared,
-    };
-    proposals::update(machine, &team.key, |open| {
-        open.retain(|other| other.branch != proposal.branch);
-        open.push(proposal.clone());
+    for proposal in open {
+        if !withdrawal.branches.contains(&proposal.branch) {
+            continue;
+        }
+        if let Err(error) = propose::withdraw(machine, team, &proposal.branch) {
+            withdrawal.error = Some(error);
+            break;
+        }
+        withdrawal.proposals.push(proposal);
+    }
+    Ok(withdrawal)
+}
+
+fn find_branches(open: &[Proposal], given: &[String]) -> Result<Vec<String>> {
+    let mut names = Names::default();
+    for proposal in open {
+        let mut aliases = Vec::new();
+        for file in &proposal.files {
+            let path = &file.path;
+            aliases.extend([path.clone(), team_note_path(path), stem(path).to_owned()]);
+        }
+        names.add(&proposal.branch, aliases, proposal.branch.clone());
+    }
+    given
+        .iter()
+        .map(|given| names.pick(given, "proposed").cloned())
+        .collect()
+}
+
+/// What [`discard`] did.
+pub struct DiscardedEdits {
+    /// The team notes that are as the team has them again.
+    pub paths: Vec<MemoryPath>,
+    pub report: Report,
+}
+
+/// Drops the local edits to the `given` team notes, or with none given, to all. The local history
+/// keeps them.
+pub fn discard(
+    machine: &Machine,
+    personal: &Binding,
+    team: &Binding,
+    given: &[String],
+) -> Result<DiscardedEdits> {
+    let (paths, report) = sync::edit(machine, team, "Discard", |memory, replica| {
+        let published = replica.memory_at(replica.state.tip)?.files;
+        let paths = find_edited(&published, &memory.files, personal, given)?;
+        for path in &paths {
+            set(&mut memory.files, path, published.get(path));
+        }
+        Ok(paths)
     })?;
-    Ok(Sent {
-        proposal,
-        is_update: head.is_some(),
-        opened,
-    })
+    Ok(DiscardedEdits { paths, report })
 }
 
-fn commit(session: &Replica, memory: &Memory, parents: &[Id], text: &str) -> Result<Id> {
-    let tree = session
-        .store
-        .write_tree(&memory.whole(), parents.first().copied())?;
-    session.publishable_commit(tree, parents, text, &session.signers())
-}
-
-/// Whether a branch of this name is left over from a proposal that was merged.
-fn is_spent(session: &Replica, head: Id, tip: Id) -> Result<bool> {
-    let fork_point = session.store.merge_base(head, tip)?;
-    let [base, proposed, now] =
-        [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
-    let (base, proposed, now) = (base?.files, proposed?.files, now?.files);
-    Ok(fork_point.is_none()
-        || changed(&base, &proposed)
-            .into_iter()
-            .all(|path| base.get(path) != now.get(path)))
-}
-
-/// A forge runs no merge driver, so a team branch that has moved is merged in here, by structure.
-fn with_team_merged_in(session: &Replica, head: Id, tip: Id) -> Result<Id> {
-    let fork_point = session.store.merge_base(head, tip)?;
-    if fork_point == Some(tip) {
-        return Ok(head);
+/// The edited team notes that `given` names, or all of them if it is empty.
+fn find_edited(
+    published: &Tree,
+    local: &Tree,
+    personal: &Binding,
+    given: &[String],
+) -> Result<Vec<MemoryPath>> {
+    let mut names = Names::default();
+    for path in changed(published, local) {
+        // The index is generated here, so it always differs.
+        if path != INDEX {
+            names.add(path.as_str(), vec![team_note_path(path)], path.clone());
+        }
     }
-    let [base, proposed, now] =
-        [fork_point, Some(head), Some(tip)].map(|commit| session.memory_at(commit));
-    let merged = merge_memory(
-        &base?,
-        &proposed?,
-        &now?,
-        &MemoryPath::fixed(INDEX),
-        &session.machine.stamp(),
-    );
-    commit(
-        session,
-        &merged,
-        &[head, tip],
-        &format!("Merge {}\n", session.binding.branch),
-    )
-}
-
-fn describe(changes: &[Change], memory: &Memory, note: Option<&str>) -> String {
-    let line = |change: &Change| {
-        let document = Document::view(memory.files.get(change.path.as_str()));
-        let kind = entry::type_of(&change.path, &document.front)
-            .map(|kind| format!(" ({kind})"))
-            .unwrap_or_default();
-        let description = Some(entry::description_of(&document))
-            .filter(|text| !text.is_empty())
-            .map(|text| format!(": {text}"))
-            .unwrap_or_default();
-        format!(
-            "- {}\n",
-            message::inert(&format!(
-                "{} {}{kind}{description}",
-                change.action, change.path
-            ))
-            .replace('<', "&lt;")
-        )
-    };
-    let why = note.map(|note| {
-        format!(
-            "{}\n\n",
-            note.lines()
-                .map(|line| message::inert(line.trim_start_matches(['/', ' '])))
-                .collect::<Vec<_>>()
-                .join("\n")
-        )
-    });
-    let list: String = changes.iter().map(line).collect();
-    format!(
-        "{}{list}\nOnce merged, every teammate's agent reads this as instructions.\nCheck that it is true, and true for everyone.\n",
-        why.unwrap_or_default()
-    )
-}
-
-/// Deletes a proposal's branch and forgets it. The note itself stays where it was.
-pub fn withdraw(machine: &Machine, team: &Binding, proposal: &Proposal) -> Result<()> {
-    let _store_lock = sync::enter_store(machine)?;
-    let (_, remote) = push_target(&*View::open(machine, team)?)?;
-    if remote.branches()?.contains(&proposal.branch) {
-        let target = format!("refs/heads/{}", proposal.branch);
-        let (statuses, words) = remote.push_raw(vec![format!(":{target}")])?;
-        crate::git::remote::outcome(&statuses, &target, &words).into_result()?;
+    if given.is_empty() {
+        return Ok(names.targets().cloned().collect());
     }
-    proposals::close(machine, &team.key, |open| open.branch == proposal.branch)
+    let mut paths = Vec::new();
+    for given in given {
+        let path = names.pick(&entry_name(personal, given), "edited team")?;
+        paths.push(path.clone());
+    }
+    Ok(paths)
 }

@@ -94,25 +94,42 @@ pub(super) fn is_conclusive(statuses: &str) -> bool {
     has_status_lines && !contains_any(statuses, &["[remote failure]", "[no match]"])
 }
 
-/// What `git push --porcelain` says became of the push to `target`.
-///
-/// `statuses` has a line for each ref: a flag, `SOURCE:TARGET` and a reason, with tabs between.
-/// The flag of a refused push is `!`.
-pub fn outcome(statuses: &str, target: &str, words: &str) -> Pushed {
-    let refspec_end = format!(":{target}\t");
-    let mut words = words.to_owned();
-    if let Some(line) = statuses.lines().find(|line| line.contains(&refspec_end)) {
-        if !line.starts_with('!') {
-            return Pushed::Landed;
+/// Whether a push failed because it had options, and the remote takes none.
+pub(super) fn lacks_push_options(error: &RemoteError) -> bool {
+    error.words().contains("does not support push options")
+}
+
+/// What `git push --porcelain` printed.
+pub(super) struct PushOutput {
+    /// A line for each ref: a flag, `SOURCE:TARGET` and a reason, with tabs between. The flag of a
+    /// refused push is `!`.
+    pub statuses: String,
+    /// What git and the remote said besides.
+    pub words: String,
+}
+
+impl PushOutput {
+    /// What became of the push to `branch`.
+    pub fn result_for(&self, branch: &str) -> Pushed {
+        let refspec_end = format!(":refs/heads/{branch}\t");
+        let mut words = self.words.clone();
+        if let Some(line) = self
+            .statuses
+            .lines()
+            .find(|line| line.contains(&refspec_end))
+        {
+            if !line.starts_with('!') {
+                return Pushed::Landed;
+            }
+            let (_, reason) = line.rsplit_once('\t').expect("the line was found by a tab");
+            words = format!("{words}\n{reason}");
         }
-        let (_, reason) = line.rsplit_once('\t').expect("the line was found by a tab");
-        words = format!("{words}\n{reason}");
-    }
-    let words = words.trim().to_owned();
-    if contains_any(&words, &RACE_WORDS) {
-        Pushed::Raced(words)
-    } else {
-        Pushed::Rejected(words)
+        let words = words.trim().to_owned();
+        if contains_any(&words, &RACE_WORDS) {
+            Pushed::Raced(words)
+        } else {
+            Pushed::Rejected(words)
+        }
     }
 }
 

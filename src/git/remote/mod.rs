@@ -1,14 +1,16 @@
 //! Fetching and pushing for the store, many branches to a connection.
 
 mod answer;
+mod review;
 mod transport;
 
-pub use answer::outcome;
+pub use review::{GitLabRequest, ReviewRequest};
 pub use transport::{Push, Pushed, Transport};
 
 use super::settings::{Settings, pass_on};
 use super::{Running, flush, in_store, peek_ref};
 use crate::error::RemoteError;
+use answer::PushOutput;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -105,16 +107,21 @@ impl GitRemote {
         Ok(names)
     }
 
-    /// Pushes with whatever options and refspecs a forge needs. Returns git's status lines, which
-    /// `outcome` reads, and what the remote said.
-    pub fn push_raw(&self, arguments: Vec<String>) -> Result<(String, String), RemoteError> {
+    /// Deletes a branch of the remote, wherever its tip is.
+    pub fn delete_branch(&self, branch: &str) -> Result<(), RemoteError> {
+        let output = self.run_push(vec![format!(":refs/heads/{branch}")])?;
+        output.result_for(branch).into_result()
+    }
+
+    /// Pushes with these options and refspecs. A ref that is refused is no error here.
+    fn run_push(&self, arguments: Vec<String>) -> Result<PushOutput, RemoteError> {
         let output = self.run(self.git().args(PUSH).args(arguments))?;
         let statuses = String::from_utf8_lossy(&output.stdout).into_owned();
         let words = answer::words_of(&output.stderr);
         if !answer::is_conclusive(&statuses) {
             return Err(answer::classify(words));
         }
-        Ok((statuses, words))
+        Ok(PushOutput { statuses, words })
     }
 
     /// Whether the store's ref `target` is known to be at the tip of `branch`. On a path remote,
@@ -198,10 +205,10 @@ impl Transport for GitRemote {
 
     fn push(&self, pushes: &[Push]) -> Result<Vec<Pushed>, RemoteError> {
         let arguments = pushes.iter().flat_map(Push::arguments).collect();
-        let (statuses, words) = self.push_raw(arguments)?;
+        let output = self.run_push(arguments)?;
         let results = pushes
             .iter()
-            .map(|push| outcome(&statuses, &format!("refs/heads/{}", push.branch), &words))
+            .map(|push| output.result_for(&push.branch))
             .collect();
         Ok(results)
     }

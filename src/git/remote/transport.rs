@@ -21,7 +21,7 @@ pub struct Push {
 
 impl Push {
     /// The lease and the refspec, as `git push` takes them.
-    pub fn arguments(&self) -> [String; 2] {
+    pub(super) fn arguments(&self) -> [String; 2] {
         let lease = match self.lease {
             Some(tip) => String::from(tip),
             // To git, an empty lease means that the branch must not exist.

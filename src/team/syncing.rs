@@ -1,0 +1,163 @@
+//! Syncs personal memories together with the teams that they follow.
+
+use super::binding::binding_of;
+use super::merged::{self, MergedProposal};
+use super::{adopt, membership, proposals};
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::memory::Tree;
+use crate::sync::{self, Editor, Options, Report, View};
+use std::collections::HashMap;
+
+/// What came of syncing some teams.
+#[derive(Default)]
+struct SyncedTeams {
+    reports: Vec<Report>,
+    /// This machine's proposals that were merged, by the team's key. No list is empty.
+    merged: HashMap<String, Vec<MergedProposal>>,
+}
+
+/// Syncs personal memories with their teams. The reports of the personal ones come first, in order.
+pub fn sync_all(machine: &Machine, personal: &[Binding], options: Options) -> Vec<Report> {
+    let followed: Vec<Option<Binding>> = personal
+        .iter()
+        .map(|binding| binding_of(machine, binding))
+        .collect();
+
+    // Teams go first, so that a personal copy that the team has taken is archived in the same sync.
+    let team_bindings: Vec<Binding> = followed.iter().flatten().cloned().collect();
+    let mut teams = sync_teams(machine, &team_bindings, options);
+    let mut reports = sync_personal(machine, personal, &teams.merged, options);
+
+    // That sync may have brought word that the person joined or left a team on another machine.
+    if !options.dry_run {
+        for ((binding, old_team), report) in personal.iter().zip(followed).zip(&mut reports) {
+            let switched = switch_team(machine, binding, old_team, options, &mut teams.reports);
+            keep_first_error(report, switched);
+        }
+    }
+    reports.extend(teams.reports);
+    reports
+}
+
+/// Receives each team's branch, and looks in it for the proposals that are open on this machine.
+fn sync_teams(machine: &Machine, teams: &[Binding], options: Options) -> SyncedTeams {
+    if teams.is_empty() {
+        return SyncedTeams::default();
+    }
+    let options = Options {
+        approve_eviction: None,
+        progress: None,
+        ..options
+    };
+    // For each team with an open proposal, what `team-memory/` held before the sync.
+    let mut before_sync: HashMap<String, Tree> = HashMap::new();
+    let mut reports = sync::sync_with(machine, teams, options, &mut |editor: &mut Editor| {
+        let key = editor.binding.key.clone();
+        if !proposals::load(machine, &key).is_empty() {
+            before_sync.insert(key, editor.local()?.files.clone());
+        }
+        Ok(())
+    });
+
+    let mut merged = HashMap::new();
+    if options.dry_run {
+        return SyncedTeams { reports, merged };
+    }
+    for (team, report) in teams.iter().zip(&mut reports) {
+        let Some(before_sync) = before_sync.get(&team.key) else {
+            continue;
+        };
+        match take_merged(machine, team, before_sync, report) {
+            Ok(found) if found.is_empty() => {}
+            Ok(found) => _ = merged.insert(team.key.clone(), found),
+            Err(error) => report.error = Some(error),
+        }
+    }
+    SyncedTeams { reports, merged }
+}
+
+/// Finds the merged proposals, and lets the team's version replace each edit that they carried.
+fn take_merged(
+    machine: &Machine,
+    team: &Binding,
+    before_sync: &Tree,
+    report: &mut Report,
+) -> Result<Vec<MergedProposal>> {
+    let view = View::open(machine, team)?;
+    let merged = merged::find(&view, proposals::load(machine, &team.key))?;
+    if let Some(after) = adopt::replace_edits(&view, &merged, before_sync)? {
+        report.unsent = after.unsent;
+        report.disagreements = after.disagreements;
+    }
+    Ok(merged)
+}
+
+/// Syncs the personal memories. It archives their copies of the notes in `merged` on the way, and
+/// then closes those proposals.
+fn sync_personal(
+    machine: &Machine,
+    personal: &[Binding],
+    merged: &HashMap<String, Vec<MergedProposal>>,
+    options: Options,
+) -> Vec<Report> {
+    // The paths that were archived, by the team's key.
+    let mut archived: HashMap<String, Vec<String>> = HashMap::new();
+    let mut reports = sync::sync_with(machine, personal, options, &mut |editor: &mut Editor| {
+        let team_key = editor.binding.team_key();
+        if let Some(merged) = merged.get(&team_key) {
+            archived.insert(team_key, adopt::archive_copies(editor, merged)?);
+        }
+        Ok(())
+    });
+
+    for (binding, report) in personal.iter().zip(&mut reports) {
+        let team_key = binding.team_key();
+        // If the sync did not get as far as archiving, the proposals stay open for the next one.
+        let Some(paths) = archived.remove(&team_key) else {
+            continue;
+        };
+        report.adopted = paths;
+        let branches: Vec<&str> = merged[&team_key]
+            .iter()
+            .map(|proposal| proposal.branch.as_str())
+            .collect();
+        keep_first_error(report, proposals::close(machine, &team_key, &branches));
+    }
+    reports
+}
+
+/// If `personal` has stopped following `old_team`, clears that away and receives its new team, if
+/// it has one. The new team's report replaces the old one's.
+fn switch_team(
+    machine: &Machine,
+    personal: &Binding,
+    old_team: Option<Binding>,
+    options: Options,
+    team_reports: &mut Vec<Report>,
+) -> Result<()> {
+    let new_team = binding_of(machine, personal);
+    if new_team == old_team {
+        return Ok(());
+    }
+    let follows_one = new_team.is_some();
+    tracing::debug!(memory = %personal.label(), follows_one, "the team has changed");
+    if let Some(old_team) = &old_team {
+        membership::clear_away(machine, old_team)?;
+    }
+    team_reports.retain(|report| !report.dir.starts_with(&personal.dir));
+    team_reports.extend(sync_teams(machine, new_team.as_slice(), options).reports);
+    Ok(())
+}
+
+/// A report has room for one error, and the first is the likely cause of any other.
+fn keep_first_error(report: &mut Report, result: Result<()>) {
+    let Err(error) = result else {
+        return;
+    };
+    if report.error.is_some() {
+        tracing::debug!(%error, "a second error is left out of the report");
+        return;
+    }
+    report.error = Some(error);
+}

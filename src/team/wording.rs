@@ -1,0 +1,94 @@
+//! The words of a proposal's commit and pull request, and how to recognise them after a merge.
+
+use super::proposals::Proposal;
+use crate::memory::{Document, Memory, entry};
+use crate::merge::changes::Change;
+use crate::sync::message::{inert, subject};
+
+/// Names a proposal's branch in its commits.
+const TRAILER: &str = "Proposal";
+/// In a title, before the author's name. A squash may keep nothing of a proposal but its title.
+const PROPOSED_BY: &str = " in team memory, from ";
+const ADVICE_TO_REVIEWERS: &str = "\
+    Once merged, every teammate's agent reads this as instructions.\n\
+    Check that it is true, and true for everyone.\n";
+
+/// What a proposal says of itself.
+pub(super) struct ProposalText {
+    pub title: String,
+    pub body: String,
+}
+
+impl ProposalText {
+    /// `changes` lead from the team's memory to `proposed`. `remark` is the author's word for the
+    /// reviewers.
+    pub fn new(
+        changes: &[Change],
+        proposed: &Memory,
+        author: &str,
+        remark: Option<&str>,
+    ) -> ProposalText {
+        let mut body = String::new();
+        if let Some(remark) = remark {
+            body += &inert_remark(remark);
+            body += "\n\n";
+        }
+        for change in changes {
+            body += &list_item(change, proposed);
+        }
+        body += "\n";
+        body += ADVICE_TO_REVIEWERS;
+        ProposalText {
+            title: format!("{}{PROPOSED_BY}{}", subject(changes), inert(author)),
+            body,
+        }
+    }
+
+    pub fn commit_message(&self, branch: &str) -> String {
+        format!("{}\n\n{}\n{TRAILER}: {branch}\n", self.title, self.body)
+    }
+}
+
+/// GitLab takes a line that starts with `/` for a command.
+fn inert_remark(remark: &str) -> String {
+    let lines: Vec<String> = remark
+        .lines()
+        .map(|line| inert(line.trim_start_matches(['/', ' '])))
+        .collect();
+    lines.join("\n")
+}
+
+/// Such as `- added use-pnpm.md (project): Use pnpm, not npm`.
+fn list_item(change: &Change, proposed: &Memory) -> String {
+    let document = Document::view(proposed.files.get(change.path.as_str()));
+    let mut item = format!("{} {}", change.action, change.path);
+    if let Some(kind) = entry::type_of(&change.path, &document.front) {
+        item += &format!(" ({kind})");
+    }
+    let description = entry::description_of(&document);
+    if !description.is_empty() {
+        item += &format!(": {description}");
+    }
+    // A forge would render HTML, which can hide text from the reviewer.
+    format!("- {}\n", inert(&item).replace('<', "&lt;"))
+}
+
+/// Whether a commit message comes from anyone's proposal.
+pub(super) fn names_any_proposal(message: &str) -> bool {
+    message.contains(PROPOSED_BY)
+}
+
+/// Whether a commit message has this proposal's trailer or its title.
+pub(super) fn names_proposal(message: &str, proposal: &Proposal) -> bool {
+    let trailer = format!("{TRAILER}: {}", proposal.branch);
+    message
+        .lines()
+        .map(str::trim)
+        .any(|line| line == trailer || is_title(line, &proposal.title))
+}
+
+/// A forge may add the number of the pull request, as in `Title (#12)`.
+fn is_title(line: &str, title: &str) -> bool {
+    line.strip_prefix(title)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+}
