@@ -21,6 +21,7 @@ mod shell;
 mod stress;
 mod sync;
 mod team;
+mod team_purge;
 mod terminal;
 mod transcripts;
 mod transport;
