@@ -8,11 +8,10 @@ use crate::config::{Binding, Config, Machine};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
 use crate::memory::text::squeeze;
-use crate::memory::{Memory, Policy};
 use crate::profile::AGENT;
 use crate::resolver::Memories;
 use crate::setup::{self, find};
-use crate::sync::{self, Held, Options, Replica, Report, View};
+use crate::sync::{Held, Options, Report, View};
 use crate::{log, team};
 use etcetera::BaseStrategy;
 use serde::Serialize;
@@ -167,20 +166,6 @@ impl Context {
             patience: PATIENCE,
             ..Options::default()
         }
-    }
-
-    /// Changes a memory here, prints the lines that `change` returns, and says what followed.
-    pub fn edit(
-        &self,
-        binding: &Binding,
-        name: &str,
-        change: impl Fn(&mut Memory, &Replica, Policy) -> Result<Vec<String>>,
-    ) -> Result<()> {
-        let (lines, report) = sync::edit(&self.machine, binding, name, |memory, session| {
-            change(memory, session, memory.policy().clone())
-        })?;
-        self.show_edit(binding, &lines, &report);
-        Ok(())
     }
 
     /// Prints the lines that say what an edit did, and then what followed from it.
