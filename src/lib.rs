@@ -5,6 +5,8 @@
 // Each module uses only those in the groups below it. See docs/architecture.md.
 mod cli;
 
+mod status;
+
 mod unattended;
 
 mod audit;

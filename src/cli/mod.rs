@@ -1,7 +1,6 @@
 //! The command line: arguments, prompts and rendering. Nothing below it prints.
 
 mod audit_report;
-mod background;
 mod commands;
 mod context;
 mod curation_report;

@@ -8,7 +8,7 @@ use crate::resolver::{Lookup, Memories, team_note_path};
 use crate::sync::View;
 use serde::Serialize;
 
-pub use super::words::{FileDiff, Mark, between};
+pub use super::words::{FileDiff, Hunk, Mark, between};
 
 /// The entries that have changed.
 #[derive(Serialize)]

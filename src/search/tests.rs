@@ -1,151 +1,175 @@
 //! `cargo test --lib search -- --nocapture` prints the figures that `docs/performance.md` gives.
 
-use super::*;
-use toml::Table;
+use super::excerpt::Excerpt;
+use super::rank::rank;
+use super::{Item, ItemState, Query, recall};
+use crate::memory::Blob;
+use serde::Deserialize;
 
-fn fixture(text: &str, list: &str) -> Vec<Table> {
-    text.parse::<Table>().unwrap()[list]
-        .clone()
-        .try_into()
-        .unwrap()
+/// A query counts if its entry is among this many first results.
+const TOP: usize = 5;
+
+/// `fixtures/search/entries.toml`.
+#[derive(Deserialize)]
+struct EntriesFixture {
+    entry: Vec<SampleEntry>,
 }
 
-fn queries(list: &str) -> Vec<Table> {
-    fixture(include_str!("../../fixtures/search/queries.toml"), list)
+#[derive(Deserialize)]
+struct SampleEntry {
+    file: String,
+    title: String,
+    description: String,
+    r#type: String,
+    body: String,
 }
 
-fn get<'a>(table: &'a Table, key: &str) -> &'a str {
-    table[key].as_str().unwrap()
+/// `fixtures/search/queries.toml`.
+#[derive(Deserialize)]
+struct QueriesFixture {
+    query: Vec<SampleQuery>,
+    paraphrase: Vec<SampleQuery>,
+    related: Vec<SampleQuery>,
+    unrelated: Vec<SampleQuery>,
+}
+
+#[derive(Deserialize)]
+struct SampleQuery {
+    text: String,
+    /// The entry that it should find. An unrelated prompt has none.
+    file: Option<String>,
+}
+
+fn queries() -> QueriesFixture {
+    toml::from_str(include_str!("../../fixtures/search/queries.toml")).unwrap()
 }
 
 fn corpus() -> Vec<Item> {
-    let item = |entry: Table| {
+    let fixture: EntriesFixture =
+        toml::from_str(include_str!("../../fixtures/search/entries.toml")).unwrap();
+    let mut items = Vec::new();
+    for entry in fixture.entry {
         let text = format!(
             "---\nname: {}\ndescription: {}\ntype: {}\n---\n{}",
-            get(&entry, "title"),
-            get(&entry, "description"),
-            get(&entry, "type"),
-            get(&entry, "body")
+            entry.title, entry.description, entry.r#type, entry.body
         );
-        Item::new(get(&entry, "file"), State::Archived, Blob::new(text))
-    };
-    fixture(include_str!("../../fixtures/search/entries.toml"), "entry")
-        .into_iter()
-        .map(item)
-        .collect()
+        items.push(Item::new(&entry.file, ItemState::Archived, Blob::new(text)));
+    }
+    items
 }
 
-/// How many queries of a list have their entry among the first five that `search` gives.
-fn found(list: &str, search: impl Fn(&str) -> Vec<String>) -> usize {
-    queries(list)
-        .iter()
-        .filter(|query| {
-            search(get(query, "text"))
-                .iter()
-                .take(5)
-                .any(|path| path == get(query, "file"))
-        })
-        .count()
+fn live_item(text: &str) -> Item {
+    Item::new("a.md", ItemState::Live, Blob::new(text))
+}
+
+/// How many of `queries` have their entry among the first results that `find` gives.
+fn count_found<'a>(queries: &[SampleQuery], find: impl Fn(&str) -> Vec<&'a Item>) -> usize {
+    let mut found = 0;
+    for query in queries {
+        let wanted = query.file.as_ref().unwrap();
+        let results = find(&query.text);
+        if results.iter().take(TOP).any(|item| item.path == *wanted) {
+            found += 1;
+        }
+    }
+    found
+}
+
+fn search<'a>(text: &str, items: &'a [Item]) -> Vec<&'a Item> {
+    let ranking = rank(&Query::words(text).unwrap(), items);
+    ranking.hits.iter().map(|hit| hit.item).collect()
+}
+
+/// What `grep -il` lists, in the order of the file names.
+fn grep<'a>(patterns: &[&str], items: &'a [Item]) -> Vec<&'a Item> {
+    let patterns: Vec<String> = patterns.iter().map(|text| text.to_lowercase()).collect();
+    let mut listed = Vec::new();
+    for item in items {
+        let text = item.content.lossy().to_lowercase();
+        if patterns.iter().any(|pattern| text.contains(pattern)) {
+            listed.push(item);
+        }
+    }
+    listed.sort_by_key(|item| &item.path);
+    listed
+}
+
+fn grep_any_word<'a>(text: &str, items: &'a [Item]) -> Vec<&'a Item> {
+    let words: Vec<&str> = text.split(' ').collect();
+    grep(&words, items)
+}
+
+fn print_comparison(label: &str, queries: &[SampleQuery], items: &[Item]) {
+    println!(
+        "{label}: search {} of {}, grep -i phrase {}, grep -i any word {}",
+        count_found(queries, |text| search(text, items)),
+        queries.len(),
+        count_found(queries, |text| grep(&[text], items)),
+        count_found(queries, |text| grep_any_word(text, items)),
+    );
 }
 
 #[test]
 fn the_right_entry_is_in_the_top_five() {
     let items = corpus();
-    let ranked = |text: &str| {
-        rank(&Query::words(text).unwrap(), &items)
-            .hits
-            .iter()
-            .map(|hit| hit.item.path.clone())
-            .collect()
-    };
-    // What `grep -il` lists, in the order of the file names.
-    let grep = |patterns: Vec<&str>| {
-        let has = |item: &&Item| {
-            patterns.iter().any(|pattern| {
-                item.content
-                    .lossy()
-                    .to_lowercase()
-                    .contains(&pattern.to_lowercase())
-            })
-        };
-        items
-            .iter()
-            .filter(has)
-            .map(|item| item.path.clone())
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
-    };
-    for list in ["query", "paraphrase"] {
-        let (phrase, any_word) = (
-            found(list, |text| grep(vec![text])),
-            found(list, |text| grep(text.split(' ').collect())),
-        );
-        println!(
-            "{list}: search {} of {}, grep -i phrase {phrase}, grep -i any word {any_word}",
-            found(list, ranked),
-            queries(list).len()
-        );
-    }
-    assert!(items.len() >= 100 && found("query", ranked) * 10 >= queries("query").len() * 9);
+    let queries = queries();
+    print_comparison("query", &queries.query, &items);
+    print_comparison("paraphrase", &queries.paraphrase, &items);
+
+    assert!(items.len() >= 100);
+    let found = count_found(&queries.query, |text| search(text, &items));
+    assert!(found * 100 >= queries.query.len() * 90, "found {found}");
 }
 
 #[test]
 fn recall_is_silent_on_unrelated_prompts() {
     let items = corpus();
-    let recalled = |text: &str| {
-        recall::clear_matches(text, &items)
-            .iter()
-            .map(|item| item.path.clone())
-            .collect::<Vec<_>>()
-    };
-    let (unrelated, related) = (queries("unrelated"), found("related", recalled));
-    let noisy: Vec<&str> = unrelated
-        .iter()
-        .map(|query| get(query, "text"))
-        .filter(|text| !recalled(text).is_empty())
-        .collect();
+    let queries = queries();
+    let mut noisy = Vec::new();
+    for prompt in &queries.unrelated {
+        if !recall::clear_matches(&prompt.text, &items).is_empty() {
+            noisy.push(&prompt.text);
+        }
+    }
+    let right = count_found(&queries.related, |text| recall::clear_matches(text, &items));
     println!(
-        "recall: silent on {} of {}, right on {related} of {}",
-        unrelated.len() - noisy.len(),
-        unrelated.len(),
-        queries("related").len()
+        "recall: silent on {} of {}, right on {right} of {}",
+        queries.unrelated.len() - noisy.len(),
+        queries.unrelated.len(),
+        queries.related.len()
     );
-    assert!(noisy.len() * 20 <= unrelated.len(), "{noisy:?}");
-    assert!(related * 10 >= queries("related").len() * 7);
+
+    assert!(
+        noisy.len() * 100 <= queries.unrelated.len() * 5,
+        "{noisy:?}"
+    );
+    assert!(
+        right * 100 >= queries.related.len() * 70,
+        "right on {right}"
+    );
+}
+
+#[track_caller]
+fn assert_marks(query: &str, text: &str, expected: &str) {
+    let excerpt = Excerpt::of(&Query::words(query).unwrap(), &live_item(text));
+    let marked: Vec<&str> = excerpt
+        .matches
+        .into_iter()
+        .map(|range| &excerpt.text[range])
+        .collect();
+    assert_eq!(marked, [expected]);
 }
 
 #[test]
 fn identifiers_inflections_and_unspaced_scripts_match() {
-    for (query, text, marked) in [
-        ("retries", "set maxRetryCount", "Retry"),
-        ("HTTP_SERVER", "the HTTPServer class", "HTTPServer"),
-        ("배포", "금요일에는배포하지않는다", "배포"),
-        ("本番環境", "これは本番環境です", "本番環境"),
-    ] {
-        let (line, ranges) = excerpt(
-            &Query::words(query).unwrap(),
-            &Item::new("a.md", State::Live, Blob::new(text)),
-        );
-        assert_eq!(
-            ranges
-                .iter()
-                .map(|range| &line[range.clone()])
-                .collect::<Vec<_>>(),
-            [marked],
-            "{query}"
-        );
-    }
-    assert!(
-        rank(
-            &Query::words("cat").unwrap(),
-            &[Item::new(
-                "a.md",
-                State::Live,
-                Blob::new("concatenate catalogs")
-            )]
-        )
-        .hits
-        .is_empty()
-    );
+    assert_marks("retries", "set maxRetryCount", "Retry");
+    assert_marks("HTTP_SERVER", "the HTTPServer class", "HTTPServer");
+    assert_marks("배포", "금요일에는배포하지않는다", "배포");
+    assert_marks("本番環境", "これは本番環境です", "本番環境");
+}
+
+#[test]
+fn a_word_does_not_match_inside_another() {
+    let items = [live_item("concatenate catalogs")];
+    assert!(search("cat", &items).is_empty());
 }

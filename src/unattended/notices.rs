@@ -1,209 +1,163 @@
 //! What happened while no one watched, kept until the person has been told once.
+//!
+//! Each binding has a file, named by its key. Nothing here returns an error, since a notice that
+//! cannot be kept must not fail the sync that it is about.
 
-use crate::config::{Binding, Machine};
+use super::notice_text;
+use crate::config::Machine;
 use crate::disk::{self, Lock};
-use crate::error::{Error, RemoteError};
-use crate::memory::text::{count, shorten, squeeze};
-use crate::merge::changes::Action;
-use crate::sync::Report;
-use crate::sync::last_sync::LastSync;
+use crate::error::Error;
+use crate::state_file;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+use tracing::warn;
 
-const MOST_KEPT: usize = 20;
+/// The key for trouble that belongs to no binding.
+pub(super) const GENERAL: &str = "general";
+/// Beyond this many for one key, the oldest are dropped.
+const MAX_NOTICES: usize = 20;
+/// How long `status` goes on showing an event that has been told.
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
+/// One thing to tell the person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Notice {
-    pub text: String,
-    pub time: i64,
-    /// It describes a state, not an event: it is told once for as long as that lasts.
-    pub standing: bool,
-    pub told: bool,
+struct Notice {
+    text: String,
+    /// When it was made, in seconds since 1970.
+    time: i64,
+    /// It describes a state, not an event. It is told once, and kept for as long as the state lasts.
+    standing: bool,
+    told: bool,
+}
+
+impl Notice {
+    fn event(machine: &Machine, text: &str) -> Notice {
+        Notice {
+            text: text.to_owned(),
+            time: machine.time.as_second(),
+            standing: false,
+            told: false,
+        }
+    }
+
+    fn standing(machine: &Machine, text: &str) -> Notice {
+        Notice {
+            standing: true,
+            ..Notice::event(machine, text)
+        }
+    }
+
+    fn has_expired(&self, machine: &Machine) -> bool {
+        let age = machine.time.as_second() - self.time;
+        self.told && !self.standing && age >= KEPT_SECONDS
+    }
+}
+
+/// The events of the last days, told or not.
+pub fn recent_events(machine: &Machine, key: &str) -> Vec<String> {
+    load(machine, key)
+        .into_iter()
+        .filter(|notice| !notice.standing)
+        .map(|notice| notice.text)
+        .collect()
+}
+
+/// The notices that the person has not had yet. They count as told from here on.
+pub(super) fn take_untold(machine: &Machine, key: &str) -> Vec<String> {
+    let mut untold = Vec::new();
+    update(machine, key, |notices| untold = mark_told(notices));
+    untold
+}
+
+/// Returns the texts of those that were not told before.
+fn mark_told(notices: &mut [Notice]) -> Vec<String> {
+    let mut untold = Vec::new();
+    for notice in notices {
+        if !notice.told {
+            notice.told = true;
+            untold.push(notice.text.clone());
+        }
+    }
+    untold
+}
+
+/// Replaces the standing notices, and adds events.
+pub(super) fn set(machine: &Machine, key: &str, standing: &[String], events: &[String]) {
+    update(machine, key, |notices| {
+        replace_standing(machine, notices, standing);
+        notices.extend(events.iter().map(|text| Notice::event(machine, text)));
+    });
+}
+
+/// One that still stands stays as it is, so that it is not told again.
+fn replace_standing(machine: &Machine, notices: &mut Vec<Notice>, standing: &[String]) {
+    notices.retain(|notice| !notice.standing || standing.contains(&notice.text));
+    let mut new = Vec::new();
+    for text in standing {
+        if !notices.iter().any(|notice| notice.text == *text) {
+            new.push(Notice::standing(machine, text));
+        }
+    }
+    notices.append(&mut new);
+}
+
+pub(super) fn clear_standing(machine: &Machine, key: &str) {
+    set(machine, key, &[], &[]);
+}
+
+/// Logs the error that ended a hook or a job, and makes it the standing notice under `GENERAL`.
+pub(super) fn keep_failure(machine: &Machine, error: &Error) {
+    tracing::error!("{error}");
+    set(machine, GENERAL, &[notice_text::of_error(error)], &[]);
+}
+
+/// Deletes all the notices of a binding.
+pub fn forget(machine: &Machine, key: &str) {
+    if let Err(error) = disk::remove_if_present(&path(machine, key)) {
+        warn!(%error, "could not delete the notices");
+    }
 }
 
 fn path(machine: &Machine, key: &str) -> PathBuf {
     machine.data_dir.join("notices").join(format!("{key}.json"))
 }
 
-pub fn load(machine: &Machine, key: &str) -> Vec<Notice> {
-    let all: Vec<Notice> = std::fs::read(path(machine, key))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        .unwrap_or_default();
-    all.into_iter()
-        .filter(|notice| {
-            notice.standing || !notice.told || machine.time.as_second() - notice.time < KEPT_SECONDS
-        })
-        .collect()
-}
-
-/// A notice that cannot be kept must not fail the sync that it is about.
-fn update(machine: &Machine, key: &str, change: impl Fn(&mut Vec<Notice>)) -> Vec<Notice> {
-    let changed = |old: &Vec<Notice>| {
-        let mut new = old.clone();
-        change(&mut new);
-        (new != *old).then(|| new.split_off(new.len().saturating_sub(MOST_KEPT)))
-    };
-    let Some(_lock) =
-        changed(&load(machine, key)).map(|_| Lock::exclusive(&machine.lock_path("notices")))
-    else {
+fn load(machine: &Machine, key: &str) -> Vec<Notice> {
+    let Some(mut notices) = state_file::load_expendable::<Vec<Notice>>(&path(machine, key)) else {
         return Vec::new();
     };
-    let old = load(machine, key);
-    let _ = changed(&old).map(|new| {
-        disk::replace(
-            &path(machine, key),
-            serde_json::to_vec(&new).unwrap_or_default(),
-        )
-    });
-    old
+    notices.retain(|notice| !notice.has_expired(machine));
+    notices
 }
 
-/// The notices that the person has not had yet. They count as told from now on.
-pub fn take_untold(machine: &Machine, key: &str) -> Vec<String> {
-    let old = update(machine, key, |notices| {
-        notices.iter_mut().for_each(|notice| notice.told = true)
-    });
-    old.into_iter()
-        .filter(|notice| !notice.told)
-        .map(|notice| notice.text)
-        .collect()
-}
-
-/// Replaces the standing notices, and adds events.
-pub fn set(machine: &Machine, key: &str, standing: &[String], events: &[String]) {
-    update(machine, key, |notices| {
-        notices.retain(|notice| !notice.standing || standing.contains(&notice.text));
-        let new: Vec<&String> = standing
-            .iter()
-            .filter(|text| !notices.iter().any(|notice| notice.text == **text))
-            .collect();
-        let notice = |text: &String, standing| Notice {
-            text: text.clone(),
-            time: machine.time.as_second(),
-            standing,
-            told: false,
-        };
-        notices.extend(
-            new.into_iter()
-                .map(|text| notice(text, true))
-                .chain(events.iter().map(|text| notice(text, false))),
-        );
-    });
-}
-
-pub fn forget(machine: &Machine, key: &str) {
-    let _ = std::fs::remove_file(path(machine, key));
-}
-
-pub fn of_error(error: &Error) -> String {
-    let text = match error {
-        // The remote's own words differ from try to try, and this is told once.
-        Error::Remote(RemoteError::Unreachable(_)) => "could not reach the remote".to_owned(),
-        Error::Remote(RemoteError::Login(_)) => {
-            "the remote refused the login, so the hooks have stopped trying".to_owned()
-        }
-        error => shorten(&squeeze(&error.to_string()), 300),
+/// Most calls change nothing, and need no lock. So `change` is tried without it first, and is
+/// called a second time under the lock if it makes a difference.
+fn update(machine: &Machine, key: &str, mut change: impl FnMut(&mut Vec<Notice>)) {
+    if load_changed(machine, key, &mut change).is_none() {
+        return;
+    }
+    let lock = Lock::exclusive(&machine.lock_path("notices"));
+    if let Err(error) = &lock {
+        // At worst, a notice that another process writes at this moment is lost.
+        warn!(%error, "writing the notices without their lock");
+    }
+    let Some(notices) = load_changed(machine, key, &mut change) else {
+        return;
     };
-    error
-        .hint()
-        .map_or(text.clone(), |hint| format!("{text}; {hint}"))
+    let newest = &notices[notices.len().saturating_sub(MAX_NOTICES)..];
+    if let Err(error) = state_file::save(&path(machine, key), &newest) {
+        warn!(%error, "could not keep the notices");
+    }
 }
 
-fn listed<'a>(what: &str, names: impl Iterator<Item = &'a String>, next: &str) -> Option<String> {
-    let names: Vec<&str> = names.map(String::as_str).collect();
-    let shown = shorten(&names.join(", "), 200);
-    (!names.is_empty()).then(|| format!("{what} {}: {shown}{next}", count(names.len(), "entry")))
-}
-
-pub fn record(machine: &Machine, binding: &Binding, reports: &[&Report]) {
-    let (mut standing, mut events) = (Vec::new(), Vec::new());
-    for report in reports {
-        standing.extend(report.error.as_ref().map(of_error));
-        let (deletions, others): (Vec<_>, Vec<_>) = report
-            .held
-            .iter()
-            .filter(|held| held.hold.needs_attention())
-            .partition(|held| held.hold.is_deletion());
-        standing.extend(others.iter().map(|held| {
-            format!(
-                "held back {}: {}; {}",
-                held.path,
-                held.reason(),
-                held.remedy()
-            )
-        }));
-        standing.extend(deletions.first().and_then(|first| {
-            listed(
-                "held back the deletion of",
-                deletions.iter().map(|held| &held.path),
-                &format!("; {}", first.remedy()),
-            )
-        }));
-        let with = |action| {
-            report
-                .received
-                .iter()
-                .chain(&report.sent)
-                .filter(move |change| change.action == action)
-                .map(|change| &change.path)
-        };
-        let way_back = "; `git mem restore NAME` brings one back";
-        if report.team {
-            let entries = report
-                .received
-                .iter()
-                .filter(|change| change.action != Action::Deleted)
-                .map(|change| &change.path);
-            events.extend(
-                [
-                    listed("the team added or changed", entries, ""),
-                    listed("the team deleted", with(Action::Deleted), ""),
-                ]
-                .into_iter()
-                .flatten(),
-            );
-        } else {
-            let (moved, evicted): (Vec<_>, Vec<_>) = report
-                .moved
-                .iter()
-                .partition(|moved| moved.remedy == crate::caps::Remedy::MovedToTopic);
-            events.extend(listed(
-                "archived",
-                evicted
-                    .iter()
-                    .map(|moved| &moved.path)
-                    .chain(with(Action::Archived)),
-                way_back,
-            ));
-            events.extend(listed(
-                "to stay within the caps, moved text from the index to",
-                moved.iter().map(|moved| &moved.path),
-                "",
-            ));
-            events.extend(listed("deleted", with(Action::Deleted), way_back));
-        }
-        events.extend(
-            report
-                .refilled
-                .then(|| "the memory directory was missing or empty, and was refilled".to_owned()),
-        );
-        events.extend(report.damaged_store.as_ref().map(|old| {
-            format!(
-                "the store was damaged and was rebuilt; the old one is {}",
-                old.display()
-            )
-        }));
-    }
-    // A sync that spared the remote has no error of its own to show for it.
-    if [binding.key.clone(), binding.team_key()]
-        .iter()
-        .any(|key| LastSync::load(machine, key).login_refused)
-    {
-        standing.push(of_error(&RemoteError::Login(String::new()).into()));
-        standing.sort();
-        standing.dedup();
-    }
-    set(machine, &binding.key, &standing, &events);
+/// The notices as `change` leaves them. `None` if it makes no difference.
+fn load_changed(
+    machine: &Machine,
+    key: &str,
+    change: &mut impl FnMut(&mut Vec<Notice>),
+) -> Option<Vec<Notice>> {
+    let old = load(machine, key);
+    let mut new = old.clone();
+    change(&mut new);
+    if new == old { None } else { Some(new) }
 }

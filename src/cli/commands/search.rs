@@ -1,11 +1,10 @@
+//! `git mem search`.
+
 use crate::cli::Context;
 use crate::cli::output::{self, Style};
-use crate::config::Binding;
 use crate::error::{Exit, Result};
-use crate::memory::{INDEX, TEAM_FOLDER, entry};
-use crate::search::{self, Hit, Item, Query, State};
-use crate::sync::View;
-use crate::sync::directory::Directory;
+use crate::memory::entry;
+use crate::search::{self, ItemState, Query, SearchReport, SearchRequest, SearchResult};
 
 /// Find entries in live, team and archived memory, best first
 ///
@@ -23,10 +22,10 @@ pub struct Search {
     deleted: bool,
     /// Only entries in this state
     #[arg(long, value_delimiter = ',')]
-    state: Vec<State>,
+    state: Vec<ItemState>,
     /// Only entries of this type
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = entry::TYPES, ignore_case = true)]
-    kinds: Vec<String>,
+    types: Vec<String>,
     /// Look in every memory on this machine
     #[arg(long)]
     all: bool,
@@ -40,134 +39,74 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let query = if self.regex {
-            Query::regex(&self.query.join(" "))
+        let request = self.request()?;
+        let report = if self.all {
+            search::in_all(&cx.machine, &cx.config()?.bindings, &request)
         } else {
-            Query::words(&self.query.join(" "))
-        }?;
-        let mut items = Vec::new();
-        for binding in if self.all {
-            cx.config()?.bindings
-        } else {
-            vec![cx.binding_or_proposed()?]
-        } {
-            match self.items(cx, &binding) {
-                Err(error) if self.all => output::error(&format!("{}: ", binding.label()), &error),
-                found => items.extend(found?.into_iter().map(|item| Item {
-                    project: binding.label(),
-                    ..item
-                })),
-            }
-        }
-        let is_of_kind = |hit: &Hit| {
-            self.kinds.is_empty()
-                || hit.item.kind().is_some_and(|kind| {
-                    self.kinds
-                        .iter()
-                        .any(|wanted| wanted.eq_ignore_ascii_case(&kind))
-                })
+            search::in_one(&cx.machine, &cx.binding_or_proposed()?, &request)?
         };
-        let hits: Vec<Hit> = search::rank(&query, &items)
-            .hits
-            .into_iter()
-            .filter(is_of_kind)
-            .take(self.limit)
-            .collect();
-        let entry = |Hit { item, score, .. }: &Hit| serde_json::json!({ "project": item.project, "path": item.path, "state": item.state, "type": item.kind(), "title": item.title, "date": item.date, "score": score, "excerpt": search::excerpt(&query, item).0 });
-        if !cx.out.json(
-            &serde_json::json!({ "results": hits.iter().filter(|_| cx.out.wants_json).map(entry).collect::<Vec<_>>() }),
-        ) {
-            hits.iter().for_each(|hit| self.print(cx, &query, hit.item));
-            if hits.is_empty() {
-                cx.out.say(if self.deleted {
-                    "Nothing found."
-                } else {
-                    "Nothing found. With --deleted, history is searched too."
-                });
-            }
+        for memory in &report.unsearched {
+            output::error(&format!("{}: ", memory.project), &memory.error);
         }
-        Ok(if hits.is_empty() {
-            Exit::Attention
+        if !cx.out.sorted_json(&report) {
+            self.print(cx, &report);
+        }
+        Ok(report.exit())
+    }
+
+    fn request(&self) -> Result<SearchRequest> {
+        let text = self.query.join(" ");
+        let query = if self.regex {
+            Query::regex(&text)?
         } else {
-            Exit::Done
+            Query::words(&text)?
+        };
+        Ok(SearchRequest {
+            query,
+            states: self.state.clone(),
+            with_deleted: self.deleted,
+            types: self.types.clone(),
+            limit: self.limit,
         })
     }
 
-    fn wants(&self, state: State) -> bool {
-        self.state.contains(&state)
-            || if state == State::Deleted {
-                self.deleted
+    fn print(&self, cx: &Context, report: &SearchReport) {
+        if report.results.is_empty() {
+            cx.out.say(if self.deleted {
+                "Nothing found."
             } else {
-                self.state.is_empty()
+                "Nothing found. With --deleted, history is searched too."
+            });
+        }
+        for result in &report.results {
+            if self.all {
+                cx.out
+                    .print(format!("{}: {}", result.project, heading(result)));
+            } else {
+                cx.out.print(heading(result));
             }
+            cx.out.print(format!("    {}", highlighted_excerpt(result)));
+        }
     }
+}
 
-    fn items(&self, cx: &Context, binding: &Binding) -> Result<Vec<Item>> {
-        let meta = crate::sync::stored_meta(&cx.machine, &binding.key)?.meta_with_policy();
-        let mut items = if self.wants(State::Archived) {
-            search::archived_items(&meta)
-        } else {
-            Vec::new()
-        };
-        if self.wants(State::Live) {
-            items.extend(search::items_of(
-                &Directory::read(binding)?.files,
-                &crate::memory::Memory::from_tree(meta, |_| true)?
-                    .policy()
-                    .index,
-                State::Live,
-            ));
-        }
-        if let Some(team) =
-            crate::team::binding_of(&cx.machine, binding).filter(|_| self.wants(State::Team))
-        {
-            let found = search::items_of(&Directory::read(&team)?.files, INDEX, State::Team);
-            items.extend(found.into_iter().map(|item| Item {
-                path: format!("{TEAM_FOLDER}/{}", item.path),
-                ..item
-            }));
-        }
-        if self.wants(State::Deleted) {
-            let session = View::open(&cx.machine, binding)?;
-            let memory = session.local().clone();
-            for lost in crate::history::lost_texts(&session, &memory)? {
-                items.push(Item {
-                    date: Some(lost.time.to_string()),
-                    ..Item::new(&lost.path, State::Deleted, lost.content)
-                });
-            }
-        }
-        Ok(items)
-    }
+/// Such as "kafka.md (archived 2026-03-02) Kafka".
+fn heading(result: &SearchResult) -> String {
+    let state = match &result.day {
+        Some(day) => format!("({} {day})", result.state.name()),
+        None => format!("({})", result.state.name()),
+    };
+    let path = Style::Bold.on(&result.path);
+    let heading = format!("{path} {} {}", Style::Dim.on(state), result.title);
+    heading.trim_end().to_owned()
+}
 
-    fn print(&self, cx: &Context, query: &Query, item: &Item) {
-        let project = if self.all {
-            format!("{}: ", item.project)
-        } else {
-            String::new()
-        };
-        let date = item
-            .date
-            .as_deref()
-            .and_then(|date| date.get(..10))
-            .map(|day| format!(" {day}"))
-            .unwrap_or_default();
-        let state = Style::Dim.on(format!(
-            "({}{date})",
-            format!("{:?}", item.state).to_lowercase()
-        ));
-        cx.out.print(
-            format!(
-                "{project}{} {state} {}",
-                Style::Bold.on(&item.path),
-                item.title
-            )
-            .trim_end(),
-        );
-        let (mut line, ranges) = search::excerpt(query, item);
-        for range in ranges.into_iter().rev() {
-            line.replace_range(range.clone(), &Style::Yellow.on(&line[range]));
-        }
-        cx.out.print(format!("    {line}"));
+fn highlighted_excerpt(result: &SearchResult) -> String {
+    let mut line = result.excerpt.text.clone();
+    // From right to left, so that the positions still to come stay true.
+    for range in result.excerpt.matches.iter().rev() {
+        let highlighted = Style::Yellow.on(&line[range.clone()]);
+        line.replace_range(range.clone(), &highlighted);
     }
+    line
 }

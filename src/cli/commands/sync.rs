@@ -1,12 +1,22 @@
+//! `git mem sync`.
+
+use crate::caps::Moved;
 use crate::cli::{Context, prompt, render};
-use crate::config::{Binding, Config};
+use crate::config::Binding;
 use crate::error::{Exit, Result};
-use crate::setup::{self, defaults, extras, find};
 use crate::sync::Options;
-use crate::unattended::{self, notices};
+use crate::unattended::by_hand::{self, SyncRequest};
+use indicatif::{ProgressBar, ProgressStyle};
 
 pub const NO_REMOTE: &str =
     "History is kept on this machine only. To add a remote: git mem init --remote URL";
+const NOTHING_SET_UP: &str =
+    "No memory is set up on this machine. Start with: git mem init --all --remote URL";
+
+/// Fewer memories than this sync too quickly to need a progress bar.
+const MIN_MEMORIES_FOR_BAR: usize = 4;
+/// A sync reports progress when it has read a memory, and when it is done with it.
+const STEPS_PER_MEMORY: u64 = 2;
 
 /// Send, receive and merge memory, and keep the index within its caps
 ///
@@ -30,110 +40,61 @@ pub struct Sync {
 
 impl Sync {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let (machine, config) = (&cx.machine, cx.config()?);
-        let mut bindings = if self.all {
-            config.bindings.clone()
-        } else {
-            cx.bindings()?
+        let config = cx.config()?;
+        if self.all && config.bindings.is_empty() {
+            cx.out.say(NOTHING_SET_UP);
+        }
+        let options = Options {
+            dry_run: self.dry_run,
+            allow_deletes: self.allow_deletes,
+            accept_rewrite: self.accept_rewrite,
+            ..cx.sync_options()
         };
-        if self.all && bindings.is_empty() {
-            cx.out.say(
-                "No memory is set up on this machine. Start with: git mem init --all --remote URL",
-            );
-        } else if !self.all && !bindings.iter().any(Binding::is_main) && cx.dir.is_none() {
-            bindings.insert(0, self.first_binding(cx, &config)?);
-        }
-        if cx.dir.is_none() && !config.defaults.is_empty() {
-            // A flag that overrides a guard holds for the project alone.
-            if !self.all && !self.allow_deletes && !self.accept_rewrite {
-                bindings.extend(
-                    find::of_user(machine, &config)
-                        .into_iter()
-                        .filter(|own| own.root != cx.cwd),
-                );
-            }
-            if !self.dry_run {
-                bindings.extend(extras::bind_extras(machine, &config, &bindings, &|_| {
-                    Vec::new()
-                })?);
-                unattended::allow_logins(machine, &config);
-            }
-        }
-        let Sync {
-            dry_run,
-            allow_deletes,
-            accept_rewrite,
-            ..
-        } = self;
-        run_on(
-            cx,
-            &bindings,
-            Options {
-                dry_run,
-                allow_deletes,
-                accept_rewrite,
-                ..cx.sync_options()
-            },
-        )
-    }
-
-    fn first_binding(&self, cx: &Context, config: &Config) -> Result<Binding> {
-        if self.dry_run {
-            return cx.binding_or_proposed();
-        }
-        let branches =
-            |address: &str, settings: &_| setup::branches_of(&cx.machine, address, settings);
-        defaults::adopt(&cx.machine, config, &cx.cwd, &branches)?
-            .map(Ok)
-            .unwrap_or_else(|| {
-                let binding = setup::start_local(&cx.machine, &cx.cwd)?;
-                cx.out.say(NO_REMOTE);
-                Ok(binding)
-            })
+        let request = SyncRequest {
+            cwd: &cx.cwd,
+            dir: cx.dir.as_deref(),
+            all: self.all,
+            options,
+            on_local_start: &|| cx.out.say(NO_REMOTE),
+        };
+        let bindings = by_hand::choose_bindings(&cx.machine, &config, &request)?;
+        run_on(cx, &bindings, options)
     }
 }
 
-/// Syncs with the person watching.
+/// Syncs with the person watching, and prints the reports.
 pub fn run_on(cx: &Context, bindings: &[Binding], options: Options) -> Result<Exit> {
-    let bar = match bindings.len() > 3 && !cx.out.is_quiet() {
-        true => indicatif::ProgressBar::new(2 * bindings.len() as u64),
-        false => indicatif::ProgressBar::hidden(),
+    let bar = progress_bar(cx, bindings.len());
+    let advance = || bar.inc(1);
+    let ask = |moved: &[Moved]| bar.suspend(|| ask_to_evict(cx, moved));
+    let mut options = Options {
+        progress: Some(&advance),
+        approve_eviction: None,
+        ..options
     };
-    bar.set_style(
-        indicatif::ProgressStyle::with_template("Syncing {bar:40} {percent}%")
-            .unwrap_or_else(|_| bar.style()),
-    );
-    let approve = |moved: &[_]| {
-        bar.suspend(|| {
-            render::planned_moves(&cx.out, moved);
-            prompt::yes_or_no(
-                "Go ahead? Nothing is lost, and from now on this is automatic",
-                true,
-            )
-        })
-    };
-    let approve_eviction = (cx.can_ask() && !cx.out.is_quiet()).then_some(&approve as _);
-    let reports = crate::team::sync_all(
-        &cx.machine,
-        bindings,
-        Options {
-            approve_eviction,
-            progress: Some(&|| bar.inc(1)),
-            ..options
-        },
-    );
-    bar.finish_and_clear();
-    if !options.dry_run {
-        // The person has just seen how things stand.
-        bindings
-            .iter()
-            .for_each(|binding| notices::set(&cx.machine, &binding.key, &[], &[]));
-        if reports
-            .iter()
-            .any(|report| report.commit.is_some() || !report.received.is_empty())
-        {
-            cx.pack_if_needed();
-        }
+    if cx.can_ask() && !cx.out.is_quiet() {
+        options.approve_eviction = Some(&ask);
     }
+    let reports = by_hand::sync(&cx.machine, bindings, options);
+    bar.finish_and_clear();
     Ok(render::reports(&cx.out, &reports, options.dry_run))
+}
+
+fn progress_bar(cx: &Context, memories: usize) -> ProgressBar {
+    // Under `--verbose` the log goes to stderr too, and the bar would be drawn among its lines.
+    let is_verbose = tracing::enabled!(tracing::Level::DEBUG);
+    if memories < MIN_MEMORIES_FOR_BAR || cx.out.is_quiet() || is_verbose {
+        return ProgressBar::hidden();
+    }
+    let style =
+        ProgressStyle::with_template("Syncing {bar:40} {percent}%").expect("the template is valid");
+    ProgressBar::new(STEPS_PER_MEMORY * memories as u64).with_style(style)
+}
+
+fn ask_to_evict(cx: &Context, moved: &[Moved]) -> Result<bool> {
+    render::planned_moves(&cx.out, moved);
+    prompt::yes_or_no(
+        "Go ahead? Nothing is lost, and from now on this is automatic",
+        true,
+    )
 }

@@ -1,12 +1,10 @@
-use crate::cli::{Context, render};
-use crate::config::{Binding, Config, Machine};
-use crate::error::{Exit, Result};
-use crate::sync::{Reach, directory};
-use crate::unattended;
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+//! `git mem watch`.
 
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30 * 60);
+use crate::cli::{Context, render};
+use crate::error::{Exit, Result};
+use crate::unattended::watch::Watcher;
+use std::sync::mpsc::{self, Sender};
+use std::time::Duration;
 
 /// Keep syncing, for agents that have no hooks
 ///
@@ -26,84 +24,37 @@ pub struct Watch {
     settle: u32,
 }
 
-/// File times are polled, since change events do not cross container mounts and end when the folder is replaced.
-fn times(bindings: &[Binding]) -> Vec<Option<u64>> {
-    bindings
-        .iter()
-        .map(|binding| directory::times_hash(binding).ok())
-        .collect()
-}
-
 impl Watch {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let keys: Vec<String> = if self.all {
-            Vec::new()
+        let only_key = if self.all {
+            None
         } else {
-            vec![cx.binding_or_local()?.key]
+            Some(cx.binding_or_local()?.key)
         };
-        let (stop, stopped) = mpsc::channel();
-        let _ = ctrlc::set_handler(move || _ = stop.send(()));
-        let [interval, settle] =
-            [self.interval, self.settle].map(|seconds| Duration::from_secs(seconds.into()));
-        let (mut backoff, mut is_stopping) = (Duration::ZERO, false);
-        loop {
-            let machine = Machine {
-                time: jiff::Timestamp::now(),
-                ..cx.machine.clone()
-            };
-            let mut bindings = Config::load(&machine)?.bindings;
-            bindings.retain(|binding| self.all || keys.contains(&binding.key));
-            let mut reports =
-                unattended::sync_quietly(&machine, &bindings, Reach::SendAndReceive, true);
-            let has_failed = reports.iter().any(|report| report.error.is_some());
-            backoff = if has_failed {
-                (backoff * 2).clamp(settle.max(Duration::from_secs(1)), LONGEST_BACKOFF)
-            } else {
-                Duration::ZERO
-            };
-            reports.retain(|report| {
-                report.commit.is_some()
-                    || !report.received.is_empty()
-                    || report.exit() != Exit::Done
-            });
-            if !reports.is_empty() {
-                render::reports(&cx.out, &reports, false);
-                cx.pack_if_needed()
-                    .map(|mut packing| std::thread::spawn(move || packing.wait()));
-            }
-            let has_changes = || {
-                bindings
-                    .iter()
-                    .any(|binding| crate::sync::may_have_changes(&machine, binding))
-            };
-            let (synced, mut seen) = (Instant::now(), times(&bindings));
-            let mut written = (!has_failed && has_changes()).then(Instant::now);
-            let is_due = |written: Option<Instant>| match has_failed {
-                true => synced.elapsed() >= backoff,
-                false => {
-                    synced.elapsed() >= interval
-                        || written.is_some_and(|written| written.elapsed() >= settle)
-                }
-            };
-            if is_stopping {
-                return Ok(Exit::Done);
-            }
-            loop {
-                is_stopping = stopped
-                    .recv_timeout(
-                        (settle / 2).clamp(Duration::from_millis(200), Duration::from_secs(1)),
-                    )
-                    .is_ok();
-                let now = times(&bindings);
-                if now != seen {
-                    (seen, written) = (now, Some(Instant::now()));
-                }
-                if is_stopping && !has_changes() {
-                    return Ok(Exit::Done);
-                } else if is_stopping || is_due(written) {
-                    break;
-                }
-            }
-        }
+        // One sender stays here, since a receiver that has none does not wait.
+        let (stop_sender, stop) = mpsc::channel();
+        send_on_signal(stop_sender.clone());
+        let watcher = Watcher {
+            only_key,
+            interval: Duration::from_secs(self.interval.into()),
+            settle: Duration::from_secs(self.settle.into()),
+            stop,
+        };
+        watcher.run(&cx.machine, &|reports| {
+            render::reports(&cx.out, reports, false);
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+/// Sends a message at each Ctrl-C or SIGTERM.
+fn send_on_signal(sender: Sender<()>) {
+    let installed = ctrlc::set_handler(move || {
+        // This fails only if the watch has ended already.
+        let _ = sender.send(());
+    });
+    if let Err(error) = installed {
+        // Watching works all the same.
+        tracing::warn!(%error, "a signal will end the watch without a last sync");
     }
 }

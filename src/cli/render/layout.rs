@@ -1,0 +1,68 @@
+//! Lists, tables and times.
+
+use crate::cli::output::{self, Output};
+use crate::memory::text::count;
+
+/// A list shows this many lines, and counts the rest.
+pub(super) const MAX_LISTED: usize = 12;
+const COLUMN_GAP: usize = 2;
+
+const MINUTE: usize = 60;
+const HOUR: usize = 60 * MINUTE;
+const DAY: usize = 24 * HOUR;
+
+/// Says the first of `lines`, indented.
+pub(super) fn list(out: &Output, lines: &[String]) {
+    for line in lines.iter().take(MAX_LISTED) {
+        out.say(format!("  {line}"));
+    }
+    if lines.len() > MAX_LISTED {
+        out.say(format!("  … and {} more", lines.len() - MAX_LISTED));
+    }
+}
+
+/// Prints rows with their columns lined up. Each row has as many cells as the first.
+pub fn table(out: &Output, rows: &[Vec<String>]) {
+    let Some(first_row) = rows.first() else {
+        return;
+    };
+    let mut column_widths = vec![0; first_row.len()];
+    for row in rows {
+        for (widest, cell) in column_widths.iter_mut().zip(row) {
+            *widest = width(cell).max(*widest);
+        }
+    }
+    for row in rows {
+        let mut line = String::new();
+        for (cell, column_width) in row.iter().zip(&column_widths) {
+            line.push_str(cell);
+            line.push_str(&" ".repeat(column_width - width(cell) + COLUMN_GAP));
+        }
+        out.print(line.trim_end());
+    }
+}
+
+/// How many columns of a terminal a cell takes once it is printed.
+fn width(cell: &str) -> usize {
+    dialoguer::console::measure_text_width(&output::printable(cell, false))
+}
+
+/// A time in this machine's zone, to the minute.
+pub fn time(instant: jiff::Timestamp) -> String {
+    instant
+        .to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
+}
+
+/// Such as "3 hours ago". `then` is in seconds since 1970.
+pub fn ago(then: i64, now: jiff::Timestamp) -> String {
+    let seconds = now.as_second().saturating_sub(then).max(0) as usize;
+    let age = match seconds {
+        0..MINUTE => return "just now".to_owned(),
+        MINUTE..HOUR => count(seconds / MINUTE, "minute"),
+        HOUR..DAY => count(seconds / HOUR, "hour"),
+        _ => count(seconds / DAY, "day"),
+    };
+    format!("{age} ago")
+}

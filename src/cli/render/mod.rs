@@ -1,0 +1,15 @@
+//! Puts into words what more than one command shows.
+
+mod diffs;
+mod findings;
+mod holds;
+mod layout;
+mod moves;
+mod reports;
+
+pub use diffs::diffs;
+pub use findings::{findings, worded_findings};
+pub use holds::{held, held_lines};
+pub use layout::{ago, table, time};
+pub use moves::{moves, planned_moves};
+pub use reports::{change, reports};

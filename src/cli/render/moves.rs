@@ -1,0 +1,66 @@
+//! What left the index, or would, to bring it within its caps.
+
+use super::layout::list;
+use crate::caps::{Moved, Remedy};
+use crate::cli::output::{Output, Style};
+use crate::error::quoted;
+
+/// Whether something was done, or only would be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tense {
+    Done,
+    Planned,
+}
+
+impl Tense {
+    pub(super) fn choose(self, done: &'static str, planned: &'static str) -> &'static str {
+        match self {
+            Tense::Done => done,
+            Tense::Planned => planned,
+        }
+    }
+}
+
+/// Says what would leave the index, if anything.
+pub fn planned_moves(out: &Output, moved: &[Moved]) {
+    if moved.is_empty() {
+        return;
+    }
+    out.say("The index is over a cap, so its end is not loaded. To bring it within:");
+    list(out, &move_lines(moved, Tense::Planned));
+}
+
+/// Says what left the index, if anything, and how to get it back.
+pub fn moves(out: &Output, moved: &[Moved]) {
+    if moved.is_empty() {
+        return;
+    }
+    out.say(Style::Bold.on("The index was over a cap, and is now within."));
+    list(out, &move_lines(moved, Tense::Done));
+    let first_archived = moved
+        .iter()
+        .find(|moved| moved.remedy != Remedy::MovedToTopic);
+    match first_archived {
+        Some(archived) => say_how_to_restore(out, &archived.path),
+        None => out.say("To take that back: git mem undo"),
+    }
+}
+
+pub(super) fn say_how_to_restore(out: &Output, path: &str) {
+    out.say(format!("To get one back: git mem restore {}", quoted(path)));
+}
+
+fn move_lines(moved: &[Moved], tense: Tense) -> Vec<String> {
+    moved.iter().map(|moved| move_line(moved, tense)).collect()
+}
+
+fn move_line(moved: &Moved, tense: Tense) -> String {
+    let archive_verb = tense.choose("archived", "archive");
+    let move_verb = tense.choose("moved", "move");
+    let path = &moved.path;
+    match moved.remedy {
+        Remedy::MovedToTopic => format!("{move_verb:<8} \"{}\" to {path}", moved.title),
+        Remedy::Evicted => format!("{archive_verb:<8} {path}"),
+        remedy => format!("{archive_verb:<8} a line for {path} ({})", remedy.reason()),
+    }
+}

@@ -1,0 +1,208 @@
+//! What a sync did, or would do.
+
+use super::holds::held;
+use super::layout::list;
+use super::moves::{Tense, moves, planned_moves, say_how_to_restore};
+use crate::cli::output::{self, Output, Style};
+use crate::error::Exit;
+use crate::memory::INDEX;
+use crate::memory::text::count;
+use crate::merge::changes::{Action, Change};
+use crate::sync::Report;
+use serde::Serialize;
+
+/// The JSON of a command that syncs.
+#[derive(Serialize)]
+struct SyncJson<'a> {
+    memories: &'a [Report],
+}
+
+/// The files that a sync did one thing with.
+struct FileGroup {
+    /// Such as "received".
+    verb: &'static str,
+    files: Vec<String>,
+}
+
+/// Prints the reports of a sync, and returns its exit code.
+pub fn reports(out: &Output, reports: &[Report], is_dry_run: bool) -> Exit {
+    out.sorted_json(&SyncJson { memories: reports });
+    let tense = if is_dry_run {
+        Tense::Planned
+    } else {
+        Tense::Done
+    };
+    let has_several = reports.iter().filter(|report| !report.team).count() > 1;
+    let mut has_news = false;
+    let mut exit = Exit::Done;
+    for report in reports {
+        let label = if has_several {
+            format!("{}: ", report.project)
+        } else if report.team {
+            "Team memory: ".to_owned()
+        } else {
+            String::new()
+        };
+        has_news |= say_news(out, &label, report, tense);
+        print_problems(&label, report);
+        exit = exit.max(report.exit());
+    }
+    if !has_news && exit == Exit::Done {
+        out.say("Up to date.");
+    }
+    exit
+}
+
+/// A path, and what happened to it unless it was just changed.
+pub fn change(change: &Change) -> String {
+    let detail = if change.from.is_some() {
+        change.detail()
+    } else if change.action == Action::Changed {
+        String::new()
+    } else {
+        format!(" ({})", change.action)
+    };
+    format!("{}{}", change.path, Style::Dim.on(detail))
+}
+
+/// Says what happened to one memory. Returns false if it was up to date.
+fn say_news(out: &Output, label: &str, report: &Report, tense: Tense) -> bool {
+    if let Some(old) = &report.damaged_store {
+        output::problem(&format!(
+            "warning: the store was damaged and has been rebuilt; the old one is {}",
+            old.display()
+        ));
+    }
+    if report.refilled {
+        out.say(format!(
+            "{label}The memory directory was missing or empty, and {} refilled.",
+            tense.choose("has been", "would be")
+        ));
+    }
+    let has_changes = say_changes(out, label, report, tense);
+    if tense == Tense::Done && !report.team {
+        say_ways_back(out, report);
+    }
+    for path in &report.adopted {
+        out.say(format!(
+            "{label}The team has {path} now, so your own copy was archived."
+        ));
+    }
+    match tense {
+        Tense::Done => moves(out, &report.moved),
+        Tense::Planned => planned_moves(out, &report.moved),
+    }
+    if report.disagreements > 0 {
+        out.say(Style::Yellow.on(format!(
+            "{label}{}; both versions are kept until `git mem resolve`.",
+            count(report.disagreements, "open disagreement")
+        )));
+    }
+    has_changes || report.refilled || !report.moved.is_empty()
+}
+
+/// Says a headline such as "Received 2, sent 1.", and lists the files. Returns false if there was
+/// nothing to say.
+fn say_changes(out: &Output, label: &str, report: &Report, tense: Tense) -> bool {
+    let groups = file_groups(report, tense);
+    let parts = headline_parts(report, &groups);
+    if parts.is_empty() {
+        return false;
+    }
+    let mut headline = format!("{}{}", tense.choose("", "would "), parts.join(", "));
+    if label.is_empty() {
+        headline[..1].make_ascii_uppercase();
+    }
+    out.say(Style::Bold.on(format!("{label}{headline}.")));
+    for FileGroup { verb, files } in groups {
+        let lines: Vec<String> = files
+            .iter()
+            .map(|file| format!("{verb:<8} {file}"))
+            .collect();
+        list(out, &lines);
+    }
+    true
+}
+
+/// What was received, sent and merged, leaving out an empty group.
+fn file_groups(report: &Report, tense: Tense) -> Vec<FileGroup> {
+    let mut received = Vec::new();
+    for each in &report.received {
+        match report.authors.get(&each.path) {
+            Some(author) => received.push(format!("{} from {author}", change(each))),
+            None => received.push(change(each)),
+        }
+    }
+    let mut groups = vec![
+        FileGroup {
+            verb: tense.choose("received", "receive"),
+            files: received,
+        },
+        FileGroup {
+            verb: send_verb(report, tense),
+            files: report.sent.iter().map(change).collect(),
+        },
+        FileGroup {
+            verb: tense.choose("merged", "merge"),
+            files: report.merged.clone(),
+        },
+    ];
+    groups.retain(|group| !group.files.is_empty());
+    groups
+}
+
+/// With no remote, a commit only saves.
+fn send_verb(report: &Report, tense: Tense) -> &'static str {
+    match report.remote {
+        Some(_) => tense.choose("sent", "send"),
+        None => tense.choose("saved", "save"),
+    }
+}
+
+fn headline_parts(report: &Report, groups: &[FileGroup]) -> Vec<String> {
+    let mut parts = Vec::new();
+    for group in groups {
+        parts.push(format!("{} {}", group.verb, group.files.len()));
+    }
+    // A sync never sends edits to team memory, so those are no news.
+    if !report.unsent.is_empty() && !report.team {
+        parts.push(format!("{} not sent", report.unsent.len()));
+    }
+    if parts.is_empty() && report.commit.is_some() && report.moved.is_empty() {
+        let verb = send_verb(report, Tense::Done);
+        parts.push(format!("{verb} the settings; no entry changed"));
+    }
+    parts
+}
+
+/// Says where to find the entries and lines that have gone.
+fn say_ways_back(out: &Output, report: &Report) {
+    let mut changes = report.received.iter().chain(&report.sent);
+    let gone = changes.find(|change| matches!(change.action, Action::Deleted | Action::Archived));
+    if let Some(gone) = gone {
+        say_how_to_restore(out, &gone.path);
+    }
+    if report.removed_lines > 0 {
+        out.say(format!(
+            "{} left the index by hand; `git mem log {INDEX}` has the earlier versions.",
+            count(report.removed_lines, "line"),
+        ));
+    }
+}
+
+/// Prints the warnings, the holds and the error on stderr.
+fn print_problems(label: &str, report: &Report) {
+    for warning in &report.warnings {
+        output::problem(&format!(
+            "warning: {label}{}:{}: {}; {}",
+            warning.path,
+            warning.line,
+            warning.message(),
+            warning.remedy()
+        ));
+    }
+    held(label, &report.held);
+    if let Some(error) = &report.error {
+        output::error(label, error);
+    }
+}

@@ -1,0 +1,200 @@
+//! `git mem search`: gathers what is asked for from some memories, and returns the best matches.
+
+use super::excerpt::Excerpt;
+use super::item::{Item, ItemState, archived_items, items_of};
+use super::query::Query;
+use super::rank::{Hit, rank};
+use crate::config::{Binding, Machine};
+use crate::error::{Error, Exit, Result};
+use crate::memory::{INDEX, TEAM_FOLDER};
+use crate::sync::directory::Directory;
+use crate::sync::{self, View};
+use crate::{history, team};
+use serde::Serialize;
+
+/// What to look for, and where.
+pub struct SearchRequest {
+    pub query: Query,
+    /// Only items in these states. With none, all but the deleted ones.
+    pub states: Vec<ItemState>,
+    /// Deleted items too, whatever `states` says.
+    pub with_deleted: bool,
+    /// Only entries of these types, in any letter case. With none, any item.
+    pub types: Vec<String>,
+    /// At most this many results.
+    pub limit: usize,
+}
+
+/// What a search found. It is also the JSON of `git mem search`.
+#[derive(Serialize)]
+pub struct SearchReport {
+    /// Best first.
+    pub results: Vec<SearchResult>,
+    #[serde(skip)]
+    pub unsearched: Vec<UnsearchedMemory>,
+}
+
+/// One item that was found.
+#[derive(Serialize)]
+pub struct SearchResult {
+    pub project: String,
+    pub path: String,
+    pub state: ItemState,
+    #[serde(rename = "type")]
+    pub entry_type: Option<String>,
+    pub title: String,
+    /// When it was archived or deleted.
+    pub date: Option<String>,
+    /// `date` without the time.
+    #[serde(skip)]
+    pub day: Option<String>,
+    pub score: f64,
+    pub excerpt: Excerpt,
+}
+
+/// A memory that could not be read.
+pub struct UnsearchedMemory {
+    pub project: String,
+    pub error: Error,
+}
+
+impl SearchReport {
+    /// As for `git grep`, it is 1 if nothing was found.
+    pub fn exit(&self) -> Exit {
+        if self.results.is_empty() {
+            Exit::Attention
+        } else {
+            Exit::Done
+        }
+    }
+}
+
+/// Searches one memory.
+pub fn in_one(
+    machine: &Machine,
+    binding: &Binding,
+    request: &SearchRequest,
+) -> Result<SearchReport> {
+    let items = gather(machine, binding, request)?;
+    Ok(SearchReport {
+        results: best_matches(&items, request),
+        unsearched: Vec::new(),
+    })
+}
+
+/// Searches several memories as one. One that cannot be read does not stop the others.
+pub fn in_all(machine: &Machine, bindings: &[Binding], request: &SearchRequest) -> SearchReport {
+    let mut items = Vec::new();
+    let mut unsearched = Vec::new();
+    for binding in bindings {
+        match gather(machine, binding, request) {
+            Ok(gathered) => items.extend(gathered),
+            Err(error) => unsearched.push(UnsearchedMemory {
+                project: binding.label(),
+                error,
+            }),
+        }
+    }
+    SearchReport {
+        results: best_matches(&items, request),
+        unsearched,
+    }
+}
+
+impl SearchRequest {
+    fn wants_state(&self, state: ItemState) -> bool {
+        if self.states.contains(&state) {
+            return true;
+        }
+        match state {
+            ItemState::Deleted => self.with_deleted,
+            _ => self.states.is_empty(),
+        }
+    }
+
+    fn wants_type_of(&self, item: &Item) -> bool {
+        if self.types.is_empty() {
+            return true;
+        }
+        let Some(entry_type) = item.entry_type() else {
+            return false;
+        };
+        self.types
+            .iter()
+            .any(|wanted| wanted.eq_ignore_ascii_case(&entry_type))
+    }
+}
+
+/// The items of one memory and its team that are in a wanted state.
+fn gather(machine: &Machine, binding: &Binding, request: &SearchRequest) -> Result<Vec<Item>> {
+    let stored = sync::stored_meta(machine, &binding.key)?;
+    let mut items = Vec::new();
+    if request.wants_state(ItemState::Archived) {
+        items.extend(archived_items(&stored.meta));
+    }
+    if request.wants_state(ItemState::Live) {
+        let files = Directory::read(binding)?.files;
+        stored.check_policy()?;
+        items.extend(items_of(&files, &stored.policy().index, ItemState::Live));
+    }
+    if request.wants_state(ItemState::Team)
+        && let Some(team) = team::binding_of(machine, binding)
+    {
+        items.extend(team_items(&team)?);
+    }
+    if request.wants_state(ItemState::Deleted) {
+        items.extend(deleted_items(machine, binding)?);
+    }
+
+    let project = binding.label();
+    for item in &mut items {
+        item.project = project.clone();
+    }
+    Ok(items)
+}
+
+fn team_items(team: &Binding) -> Result<Vec<Item>> {
+    let mut items = items_of(&Directory::read(team)?.files, INDEX, ItemState::Team);
+    for item in &mut items {
+        item.path = format!("{TEAM_FOLDER}/{}", item.path);
+    }
+    Ok(items)
+}
+
+/// What only history holds: files that were deleted, and notes that were overwritten.
+fn deleted_items(machine: &Machine, binding: &Binding) -> Result<Vec<Item>> {
+    let view = View::open(machine, binding)?;
+    let mut items = Vec::new();
+    for lost in history::lost_texts(&view, view.local())? {
+        let mut item = Item::new(&lost.path, ItemState::Deleted, lost.content);
+        item.date = Some(lost.time.to_string());
+        items.push(item);
+    }
+    Ok(items)
+}
+
+fn best_matches(items: &[Item], request: &SearchRequest) -> Vec<SearchResult> {
+    let ranking = rank(&request.query, items);
+    ranking
+        .hits
+        .iter()
+        .filter(|hit| request.wants_type_of(hit.item))
+        .take(request.limit)
+        .map(|hit| result_of(&request.query, hit))
+        .collect()
+}
+
+fn result_of(query: &Query, hit: &Hit) -> SearchResult {
+    let item = hit.item;
+    SearchResult {
+        project: item.project.clone(),
+        path: item.path.clone(),
+        state: item.state,
+        entry_type: item.entry_type(),
+        title: item.title.clone(),
+        date: item.date.clone(),
+        day: item.day().map(str::to_owned),
+        score: hit.score,
+        excerpt: Excerpt::of(query, item),
+    }
+}

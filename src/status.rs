@@ -1,0 +1,183 @@
+//! How a memory stands: what is unsent, the room under its caps, and what needs attention.
+//! Finding out makes no connection, and changes nothing.
+
+use crate::caps::{Limits, Measure};
+use crate::config::{Binding, Config, Machine};
+use crate::error::{Error, Exit, Result};
+use crate::memory::{archive, entry};
+use crate::merge::changes::Change;
+use crate::merge::disagreement::{self, Disagreement};
+use crate::sync::last_sync::LastSync;
+use crate::sync::{Held, View};
+use crate::team::{self, proposals};
+use crate::unattended::notices;
+use serde::{Serialize, Serializer};
+use std::path::PathBuf;
+
+/// The JSON of `git mem status`.
+#[derive(Serialize)]
+pub struct StatusReport {
+    pub memories: Vec<MemoryStatus>,
+}
+
+/// How one memory stands.
+#[derive(Default, Serialize)]
+pub struct MemoryStatus {
+    pub project: String,
+    pub dir: PathBuf,
+    /// Without its credentials.
+    pub remote: Option<String>,
+    pub branch: String,
+    /// When a sync last succeeded, in seconds since 1970.
+    #[serde(serialize_with = "as_timestamp")]
+    pub last_sync: Option<i64>,
+    /// Why the last sync failed, or the text of `read_error`.
+    pub failure: Option<String>,
+    pub entries: usize,
+    pub archived: usize,
+    pub index: Measure,
+    pub caps: Measure,
+    pub size_unit: &'static str,
+    pub unsent: Vec<Change>,
+    pub held: Vec<Held>,
+    /// The files that stay on this machine.
+    pub private: Vec<String>,
+    pub disagreements: Vec<Disagreement>,
+    /// What unattended syncs did in the last days.
+    pub notices: Vec<String>,
+    /// Only a team's memory has any.
+    pub proposals: Vec<ProposalStatus>,
+    /// The team that it follows.
+    pub team: Option<Box<MemoryStatus>>,
+    /// Set if the memory could not be read. Then only `project`, `dir` and `failure` are filled in.
+    #[serde(skip)]
+    pub read_error: Option<Error>,
+}
+
+/// A proposal from this machine that the team has not merged yet.
+#[derive(Serialize)]
+pub struct ProposalStatus {
+    pub branch: String,
+    pub url: Option<String>,
+    pub files: Vec<String>,
+}
+
+/// A number that is no valid time is written as `null`, like no time at all.
+fn as_timestamp<S: Serializer>(seconds: &Option<i64>, serializer: S) -> Result<S::Ok, S::Error> {
+    match seconds.map(jiff::Timestamp::from_second) {
+        Some(Ok(time)) => serializer.collect_str(&time),
+        Some(Err(_)) | None => serializer.serialize_none(),
+    }
+}
+
+impl StatusReport {
+    /// Only a memory that cannot be read makes `status` fail.
+    pub fn exit(&self) -> Exit {
+        let mut exit = Exit::Done;
+        for memory in &self.memories {
+            if let Some(error) = &memory.read_error {
+                exit = exit.max(error.exit());
+            }
+        }
+        exit
+    }
+}
+
+impl MemoryStatus {
+    /// The percentage that is left of the nearer cap. It is negative for an index that is over one.
+    pub fn headroom(&self) -> i64 {
+        let of_lines = percent_left(self.index.lines, self.caps.lines);
+        let of_size = percent_left(self.index.size, self.caps.size);
+        of_lines.min(of_size)
+    }
+}
+
+fn percent_left(used: usize, cap: usize) -> i64 {
+    // The caps of a memory that could not be read are zero.
+    100 - (used * 100).div_ceil(cap.max(1)) as i64
+}
+
+/// The status of every memory on this machine, by name.
+pub fn of_machine(machine: &Machine, config: Config) -> StatusReport {
+    let mut bindings = config.bindings;
+    bindings.sort_by_cached_key(Binding::label);
+    of_bindings(machine, &bindings)
+}
+
+/// The status of each binding. One that cannot be read does not hide the others.
+pub fn of_bindings(machine: &Machine, bindings: &[Binding]) -> StatusReport {
+    let mut memories = Vec::new();
+    for binding in bindings {
+        match read(machine, binding) {
+            Ok(status) => memories.push(status),
+            Err(error) => memories.push(unreadable(binding, error)),
+        }
+    }
+    StatusReport { memories }
+}
+
+fn unreadable(binding: &Binding, error: Error) -> MemoryStatus {
+    MemoryStatus {
+        project: binding.label(),
+        dir: binding.dir.clone(),
+        failure: Some(error.to_string()),
+        read_error: Some(error),
+        ..MemoryStatus::default()
+    }
+}
+
+fn read(machine: &Machine, binding: &Binding) -> Result<MemoryStatus> {
+    let view = View::open(machine, binding)?;
+    let report = view.preview()?.report;
+    let memory = view.local();
+    let index_name = &memory.policy().index;
+    let caps = Limits::caps(memory.policy());
+    let last_sync = LastSync::load(machine, &binding.key);
+    let archive_ids = memory.meta.keys().filter_map(|path| archive::id_of(path));
+    let team = match team::binding_of(machine, binding) {
+        Some(team) => Some(Box::new(read(machine, &team)?)),
+        None => None,
+    };
+    Ok(MemoryStatus {
+        project: report.project,
+        dir: report.dir,
+        remote: report.remote,
+        branch: report.branch,
+        last_sync: last_sync.synced,
+        failure: last_sync.failure,
+        entries: entry::topics(&memory.files, index_name).count(),
+        archived: archive_ids.count(),
+        index: caps.measure_file(memory.files.get(index_name)),
+        caps: caps.most,
+        size_unit: caps.unit_name(),
+        unsent: report.unsent,
+        held: report.held,
+        private: private_files(&view),
+        disagreements: disagreement::in_tree(&memory.files),
+        notices: notices::recent_events(machine, &binding.key),
+        proposals: open_proposals(machine, binding),
+        team,
+        read_error: None,
+    })
+}
+
+fn private_files(view: &View) -> Vec<String> {
+    let patterns = view.private();
+    let paths = view.local().files.keys();
+    paths
+        .filter(|path| patterns.is_match(path))
+        .map(|path| path.to_string())
+        .collect()
+}
+
+fn open_proposals(machine: &Machine, binding: &Binding) -> Vec<ProposalStatus> {
+    let mut open = Vec::new();
+    for proposal in proposals::load(machine, &binding.key) {
+        open.push(ProposalStatus {
+            branch: proposal.branch,
+            url: proposal.url,
+            files: proposal.files.into_iter().map(|file| file.path).collect(),
+        });
+    }
+    open
+}

@@ -1,0 +1,103 @@
+//! A sync that a person asks for. It does the binding that the hooks would do, and lifts what they
+//! left standing: their notices, and their pause after a refused login.
+
+use super::quiet_sync::{has_exchanged, no_known_branches, user_bindings};
+use super::{logins, notices, spawn};
+use crate::config::{Binding, Config, Machine};
+use crate::error::Result;
+use crate::setup::{self, defaults, extras, find};
+use crate::sync::{Options, Report};
+use crate::team;
+use std::path::Path;
+
+/// What `git mem sync` was asked to do.
+pub struct SyncRequest<'a> {
+    pub cwd: &'a Path,
+    /// `--dir`.
+    pub dir: Option<&'a Path>,
+    /// `--all`.
+    pub all: bool,
+    pub options: Options<'a>,
+    /// Called if the project had no binding, and gets one with no remote.
+    pub on_local_start: &'a dyn Fn(),
+}
+
+/// The memories to sync. Those that have no binding yet get one, except in a dry run.
+pub fn choose_bindings(
+    machine: &Machine,
+    config: &Config,
+    request: &SyncRequest,
+) -> Result<Vec<Binding>> {
+    let mut bindings = if request.all {
+        config.bindings.clone()
+    } else if let Some(dir) = request.dir {
+        vec![config.binding_of_dir(dir)?.clone()]
+    } else {
+        project_bindings(machine, config, request)?
+    };
+    if request.dir.is_some() || config.defaults.is_empty() {
+        return Ok(bindings);
+    }
+
+    // A flag that overrides a guard holds for the project alone.
+    let overrides_guard = request.options.allow_deletes || request.options.accept_rewrite;
+    if !request.all && !overrides_guard {
+        bindings.extend(user_bindings(machine, config, request.cwd));
+    }
+    if !request.options.dry_run {
+        let new_extras = extras::bind_extras(machine, config, &bindings, &no_known_branches)?;
+        bindings.extend(new_extras);
+        logins::allow_again(machine, config);
+    }
+    Ok(bindings)
+}
+
+/// The bindings of the project in the current folder, with a main one made if it has none.
+fn project_bindings(
+    machine: &Machine,
+    config: &Config,
+    request: &SyncRequest,
+) -> Result<Vec<Binding>> {
+    let mut bindings = find::bindings(machine, config, request.cwd)?;
+    if bindings.iter().any(Binding::is_main) {
+        return Ok(bindings);
+    }
+    let first = if !request.options.dry_run {
+        bind_project(machine, config, request)?
+    } else if let Some(first) = bindings.first() {
+        first.clone()
+    } else {
+        setup::propose_local(machine, config, request.cwd)?
+    };
+    bindings.insert(0, first);
+    Ok(bindings)
+}
+
+/// Binds the project to a default remote that takes it, or else to none.
+fn bind_project(machine: &Machine, config: &Config, request: &SyncRequest) -> Result<Binding> {
+    let adopted = defaults::adopt(machine, config, request.cwd, &|address, settings| {
+        setup::branches_of(machine, address, settings)
+    })?;
+    if let Some(binding) = adopted {
+        return Ok(binding);
+    }
+    let binding = setup::start_local(machine, request.cwd)?;
+    (request.on_local_start)();
+    Ok(binding)
+}
+
+/// Syncs the memories and their teams, for a person who will see the reports.
+pub fn sync(machine: &Machine, bindings: &[Binding], options: Options) -> Vec<Report> {
+    let reports = team::sync_all(machine, bindings, options);
+    if options.dry_run {
+        return reports;
+    }
+    // The reports show how things stand, so the next conversation need not.
+    for binding in bindings {
+        notices::clear_standing(machine, &binding.key);
+    }
+    if reports.iter().any(has_exchanged) {
+        spawn::pack_if_needed(machine);
+    }
+    reports
+}

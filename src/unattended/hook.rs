@@ -1,0 +1,194 @@
+//! What git-mem does at each of the agent's hook events.
+
+use super::notices::{self, GENERAL};
+use super::quiet_sync::{bindings_at, no_known_branches};
+use super::{BackgroundJob, briefing, spawn};
+use crate::agent::protocol::{HookEvent, HookInput};
+use crate::agent::settings::has_hooks;
+use crate::config::{Binding, Config, Machine, SendMode};
+use crate::disk::real_path;
+use crate::error::Result;
+use crate::setup::{extras, find};
+use crate::{git, sync, team};
+use std::path::Path;
+use std::time::{Duration, Instant};
+use tracing::{debug, warn};
+
+/// How long a start waits for its sync, which then goes on in the background.
+const START_BUDGET: Duration = Duration::from_millis(2500);
+/// How long the end of a turn waits in foreground mode: enough for a fetch and a push.
+const SEND_BUDGET: Duration = git::remote::TIMEOUT.saturating_mul(2);
+/// How often a hook looks whether its job has ended.
+const JOB_POLL_INTERVAL: Duration = Duration::from_millis(4);
+
+/// One run of a hook.
+pub struct HookCall<'a> {
+    pub event: HookEvent,
+    pub input: &'a HookInput,
+    /// The folder that the conversation runs in.
+    pub cwd: &'a Path,
+    /// The plugin ran it, and not the agent's settings.
+    pub is_from_plugin: bool,
+}
+
+/// What a hook has to say. The default is nothing.
+#[derive(Default)]
+pub struct HookAnswer {
+    /// For the model.
+    pub context: String,
+    /// For the person.
+    pub notices: Vec<String>,
+}
+
+/// Does the work of an event. A hook never fails: an error, a broken config included, becomes a
+/// notice, and the start of a conversation tells it.
+pub fn answer(machine: &Machine, config: Result<Config>, call: &HookCall) -> HookAnswer {
+    // With both the plugin and hooks in the settings, each event would be answered twice.
+    if call.is_from_plugin && has_hooks(&machine.agent.user_settings(), call.event) {
+        return HookAnswer::default();
+    }
+    let error = match config.and_then(|config| handle(machine, &config, call)) {
+        Ok(answer) => return answer,
+        Err(error) => error,
+    };
+    notices::keep_failure(machine, &error);
+    let mut answer = HookAnswer::default();
+    if call.event == HookEvent::SessionStart {
+        answer.notices = notices::take_untold(machine, GENERAL);
+    }
+    answer
+}
+
+fn handle(machine: &Machine, config: &Config, call: &HookCall) -> Result<HookAnswer> {
+    let bindings = bindings_at(machine, config, call.cwd);
+    let mut answer = HookAnswer::default();
+    match call.event {
+        HookEvent::SessionStart => {
+            if bindings.is_empty() && !could_get_binding(config, call.cwd) {
+                debug!(cwd = ?call.cwd, "no sync: no binding here, and no default could take it");
+            } else {
+                answer = start_conversation(machine, call.cwd)?;
+            }
+        }
+        HookEvent::UserPromptSubmit => {
+            if config.hooks.recall
+                && let Some(binding) = bindings.first()
+            {
+                let input = call.input;
+                answer.context =
+                    briefing::for_prompt(machine, binding, &input.conversation, &input.prompt)?;
+            }
+        }
+        HookEvent::PostToolUse => {
+            if let Some(file) = &call.input.written_file {
+                snapshot_if_memory(machine, &bindings, &real_path(&call.cwd.join(file)))?;
+            }
+        }
+        HookEvent::Stop | HookEvent::SessionEnd => {
+            // This runs after every turn, so with nothing to do it writes nothing, not even a log.
+            if has_work(machine, config, &bindings) {
+                send(config.hooks.mode, call.cwd);
+            }
+        }
+    }
+    Ok(answer)
+}
+
+/// Whether it is worth starting a job to look for the binding of a folder that shows none.
+fn could_get_binding(config: &Config, cwd: &Path) -> bool {
+    config.defaults.iter().any(|default| default.adopt) || find::could_be_known(config, cwd)
+}
+
+/// Syncs, briefs the model, and tells the person what happened since the last conversation.
+fn start_conversation(machine: &Machine, cwd: &Path) -> Result<HookAnswer> {
+    run_within(START_BUDGET, BackgroundJob::Start, cwd);
+
+    // The job may have added bindings.
+    let config = Config::load(machine)?;
+    let bindings = bindings_at(machine, &config, cwd);
+    let mut answer = HookAnswer::default();
+    match briefing::at_start(machine, &bindings) {
+        Ok(context) => answer.context = context,
+        // The agent loads its own index all the same, and the notices may say what is wrong.
+        Err(error) => warn!(%error, "going on without a briefing"),
+    }
+    for binding in &bindings {
+        let untold = notices::take_untold(machine, &binding.key);
+        answer.notices.extend(untold);
+    }
+    answer
+        .notices
+        .extend(notices::take_untold(machine, GENERAL));
+    Ok(answer)
+}
+
+/// Commits each memory that `file` is part of to the local history, so that the next write cannot
+/// lose this version.
+fn snapshot_if_memory(machine: &Machine, bindings: &[Binding], file: &Path) -> Result<()> {
+    for binding in bindings {
+        if covers_file(binding, file) {
+            sync::snapshot(machine, binding)?;
+        }
+    }
+    // A team's directory is inside the personal one. Finding the team takes reading a file, so the
+    // path is looked at first.
+    for binding in bindings {
+        if file.starts_with(&binding.dir)
+            && let Some(team) = team::binding_of(machine, binding)
+            && covers_file(&team, file)
+        {
+            sync::snapshot(machine, &team)?;
+        }
+    }
+    Ok(())
+}
+
+fn covers_file(binding: &Binding, file: &Path) -> bool {
+    match file.strip_prefix(&binding.dir) {
+        Ok(inside) => binding.covers(&inside.to_string_lossy().replace('\\', "/")),
+        Err(_) => false,
+    }
+}
+
+/// Whether a memory may have changes to send, or a new one has to be bound.
+fn has_work(machine: &Machine, config: &Config, bindings: &[Binding]) -> bool {
+    if bindings.is_empty() {
+        return false;
+    }
+    for binding in bindings {
+        if sync::may_have_changes(machine, binding) {
+            return true;
+        }
+    }
+    !extras::missing_extras(machine, config, bindings, &no_known_branches).is_empty()
+}
+
+fn send(mode: SendMode, cwd: &Path) {
+    if mode == SendMode::Foreground {
+        run_within(SEND_BUDGET, BackgroundJob::Send, cwd);
+    } else {
+        spawn::start(BackgroundJob::Send, cwd);
+    }
+}
+
+/// Starts a job, and waits until it has ended or `budget` has run out.
+fn run_within(budget: Duration, job: BackgroundJob, cwd: &Path) {
+    let Some(mut process) = spawn::start(job, cwd) else {
+        return;
+    };
+    let started = Instant::now();
+    while started.elapsed() < budget {
+        match process.try_wait() {
+            Ok(None) => std::thread::sleep(JOB_POLL_INTERVAL),
+            Ok(Some(_)) => return,
+            Err(error) => {
+                warn!(%error, "cannot wait for the job, which goes on in the background");
+                return;
+            }
+        }
+    }
+    debug!(
+        ?budget,
+        "the budget ran out; the job goes on in the background"
+    );
+}

@@ -1,0 +1,131 @@
+//! What each background job does.
+
+use super::notices::{self, GENERAL};
+use super::quiet_sync::{self, Teams, bindings_at, no_known_branches};
+use super::{BackgroundJob, logins, spawn};
+use crate::config::{Binding, Config, Machine, SendMode};
+use crate::disk::Lock;
+use crate::error::Result;
+use crate::git::Settings;
+use crate::setup::{defaults, extras, find};
+use crate::store::upkeep;
+use crate::sync::{self, Reach};
+use std::path::Path;
+use tracing::debug;
+
+/// Detaches this process, and does `job` for the conversation that runs in `cwd`.
+/// No one sees a job's output, so a failure to sync is kept as a notice.
+pub fn run(machine: &Machine, job: BackgroundJob, cwd: &Path) -> Result<()> {
+    spawn::detach();
+    let synced = match job {
+        BackgroundJob::Start => start(machine, cwd),
+        BackgroundJob::Send => send(machine, cwd),
+        BackgroundJob::Pack => return pack(machine),
+    };
+    match synced {
+        Ok(()) => notices::clear_standing(machine, GENERAL),
+        Err(error) => notices::keep_failure(machine, &error),
+    }
+    spawn::pack_if_needed(machine);
+    Ok(())
+}
+
+/// Binds the project if a default remote covers it, and then syncs.
+fn start(machine: &Machine, cwd: &Path) -> Result<()> {
+    adopt_if_unbound(machine, cwd)?;
+    let config = Config::load(machine)?;
+    let mut bindings = bindings_at(machine, &config, cwd);
+    if bindings.is_empty() {
+        debug!(?cwd, "no sync: no binding here, and no default takes it");
+        return Ok(());
+    }
+    let branches = |address: &str| branches_for_extras(machine, cwd, address);
+    bindings.extend(extras::bind_extras(machine, &config, &bindings, &branches)?);
+
+    let reach = if config.hooks.mode == SendMode::ReceiveOnly {
+        debug!("nothing is sent: the hooks are receive-only");
+        Reach::Receive
+    } else {
+        Reach::SendAndReceive
+    };
+    quiet_sync::run(machine, &bindings, reach, Teams::Included);
+    Ok(())
+}
+
+fn adopt_if_unbound(machine: &Machine, cwd: &Path) -> Result<()> {
+    let config = Config::load(machine)?;
+    let bindings = find::bindings(machine, &config, cwd)?;
+    if bindings.iter().any(Binding::is_main) {
+        return Ok(());
+    }
+    defaults::adopt(machine, &config, cwd, &|address, settings| {
+        logins::branches_of(machine, address, settings)
+    })?;
+    Ok(())
+}
+
+/// The branches of a default remote, or none if it cannot be asked. The project must sync all the
+/// same, and the next start looks for the extra memories again.
+fn branches_for_extras(machine: &Machine, cwd: &Path, address: &str) -> Vec<String> {
+    let branches =
+        Settings::read(cwd).and_then(|settings| logins::branches_of(machine, address, &settings));
+    match branches {
+        Ok(branches) => branches,
+        Err(error) => {
+            debug!(address, %error, "going on without the branches of a default remote");
+            Vec::new()
+        }
+    }
+}
+
+/// Sends what has changed.
+fn send(machine: &Machine, cwd: &Path) -> Result<()> {
+    let config = Config::load(machine)?;
+    let mut bindings = bindings_at(machine, &config, cwd);
+    let Some(first) = bindings.first() else {
+        debug!(?cwd, "no sync: no binding here");
+        return Ok(());
+    };
+    let Some(_sending) = wait_for_turn(machine, &first.key, config.hooks.mode)? else {
+        debug!("no sync: another send is waiting, and will take these changes along");
+        return Ok(());
+    };
+    let new_extras = extras::bind_extras(machine, &config, &bindings, &no_known_branches)?;
+    bindings.extend(new_extras);
+    bindings.retain(|binding| sync::may_have_changes(machine, binding));
+    if bindings.is_empty() {
+        debug!("nothing has changed since the last sync");
+    }
+
+    let reach = if config.hooks.mode == SendMode::ReceiveOnly {
+        debug!("changes are only saved here: the hooks are receive-only");
+        Reach::Local
+    } else {
+        Reach::SendAndReceive
+    };
+    quiet_sync::run(machine, &bindings, reach, Teams::LeftOut);
+    Ok(())
+}
+
+/// Waits until no other job is sending this memory, and returns the lock for sending.
+///
+/// Sends must not pile up behind a slow one, so only one job waits, and the others get `None`.
+/// In foreground mode each one waits, since the turn must not end before its changes are sent.
+fn wait_for_turn(machine: &Machine, key: &str, mode: SendMode) -> Result<Option<Lock>> {
+    let waiting = Lock::if_free(&machine.lock_path(&format!("{key}.waiting")))?;
+    if waiting.is_none() && mode != SendMode::Foreground {
+        return Ok(None);
+    }
+    let sending = Lock::exclusive(&machine.lock_path(&format!("{key}.sending")))?;
+    drop(waiting);
+    Ok(Some(sending))
+}
+
+fn pack(machine: &Machine) -> Result<()> {
+    let _store_lock = sync::enter_store(machine)?;
+    let Some(_packing) = Lock::if_free(&machine.lock_path("pack"))? else {
+        debug!("another job is packing the store");
+        return Ok(());
+    };
+    upkeep::pack(&machine.store_path())
+}

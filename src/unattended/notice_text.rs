@@ -1,0 +1,129 @@
+//! Puts the report of an unattended sync into the words of notices.
+
+use crate::caps::Remedy;
+use crate::error::{Error, RemoteError};
+use crate::memory::text::{count, shorten, squeeze};
+use crate::merge::changes::Action;
+use crate::sync::Report;
+
+const MAX_ERROR_CHARS: usize = 300;
+const MAX_LIST_CHARS: usize = 200;
+const WAY_BACK: &str = "; `git mem restore NAME` brings one back";
+
+/// An error on one line, with its hint.
+pub fn of_error(error: &Error) -> String {
+    let text = match error {
+        // The remote's own words differ from try to try, so each would be told as a new notice.
+        Error::Remote(RemoteError::Unreachable(_)) => "could not reach the remote".to_owned(),
+        Error::Remote(RemoteError::Login(_)) => {
+            "the remote refused the login, so the hooks have stopped trying".to_owned()
+        }
+        _ => shorten(&squeeze(&error.to_string()), MAX_ERROR_CHARS),
+    };
+    match error.hint() {
+        Some(hint) => format!("{text}; {hint}"),
+        None => text,
+    }
+}
+
+pub fn of_refused_login() -> String {
+    of_error(&RemoteError::Login(String::new()).into())
+}
+
+/// What is wrong after a sync: its error, and what it held back.
+pub fn standing(report: &Report) -> Vec<String> {
+    let mut texts = Vec::new();
+    if let Some(error) = &report.error {
+        texts.push(of_error(error));
+    }
+    let mut deletions = Vec::new();
+    for held in &report.held {
+        if held.hold.is_deletion() {
+            deletions.push(held);
+        } else if held.hold.needs_attention() {
+            let reason = held.reason();
+            let remedy = held.remedy();
+            texts.push(format!("held back {}: {reason}; {remedy}", held.path));
+        }
+    }
+    if let Some(first) = deletions.first() {
+        let paths: Vec<&str> = deletions.iter().map(|held| held.path.as_str()).collect();
+        let remedy = format!("; {}", first.remedy());
+        texts.extend(listed("held back the deletion of", &paths, &remedy));
+    }
+    texts
+}
+
+/// What a sync did that the person may not expect.
+pub fn events(report: &Report) -> Vec<String> {
+    let mut texts = if report.team {
+        team_events(report)
+    } else {
+        personal_events(report)
+    };
+    if report.refilled {
+        texts.push("the memory directory was missing or empty, and was refilled".to_owned());
+    }
+    if let Some(old) = &report.damaged_store {
+        texts.push(format!(
+            "the store was damaged and was rebuilt; the old one is {}",
+            old.display()
+        ));
+    }
+    texts
+}
+
+fn team_events(report: &Report) -> Vec<String> {
+    let changed: Vec<&str> = report
+        .received
+        .iter()
+        .filter(|change| change.action != Action::Deleted)
+        .map(|change| change.path.as_str())
+        .collect();
+    let deleted = paths_with(report, Action::Deleted);
+
+    let mut texts = Vec::new();
+    texts.extend(listed("the team added or changed", &changed, ""));
+    texts.extend(listed("the team deleted", &deleted, ""));
+    texts
+}
+
+fn personal_events(report: &Report) -> Vec<String> {
+    let mut archived = Vec::new();
+    let mut given_text = Vec::new();
+    for moved in &report.moved {
+        if moved.remedy == Remedy::MovedToTopic {
+            given_text.push(moved.path.as_str());
+        } else {
+            archived.push(moved.path.as_str());
+        }
+    }
+    archived.extend(paths_with(report, Action::Archived));
+    let deleted = paths_with(report, Action::Deleted);
+
+    let moved_text = "to stay within the caps, moved text from the index to";
+    let mut texts = Vec::new();
+    texts.extend(listed("archived", &archived, WAY_BACK));
+    texts.extend(listed(moved_text, &given_text, ""));
+    texts.extend(listed("deleted", &deleted, WAY_BACK));
+    texts
+}
+
+/// The entries that `action` was done to, here or on another machine.
+fn paths_with(report: &Report, action: Action) -> Vec<&str> {
+    let changes = report.received.iter().chain(&report.sent);
+    changes
+        .filter(|change| change.action == action)
+        .map(|change| change.path.as_str())
+        .collect()
+}
+
+/// Such as "deleted 2 entries: a.md, b.md". `None` if there are no paths.
+fn listed(opening: &str, paths: &[&str], ending: &str) -> Option<String> {
+    if paths.is_empty() {
+        return None;
+    }
+    let number = count(paths.len(), "entry");
+    let shown = shorten(&paths.join(", "), MAX_LIST_CHARS);
+    Some(format!("{opening} {number}: {shown}{ending}"))
+}

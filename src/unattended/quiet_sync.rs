@@ -1,0 +1,92 @@
+//! A sync that asks nothing and prints nothing, and the memories that it is about.
+
+use super::{notice_text, notices};
+use crate::agent::consolidation;
+use crate::config::{Binding, Config, Machine};
+use crate::setup::find;
+use crate::sync::last_sync::LastSync;
+use crate::sync::{self, Options, Reach, Report};
+use crate::team;
+use std::path::Path;
+
+/// Whether the team memories that the bindings follow are synced too.
+#[derive(Clone, Copy)]
+pub enum Teams {
+    Included,
+    LeftOut,
+}
+
+/// The bindings that a conversation in `cwd` can write to, as far as the config's paths show.
+pub fn bindings_at(machine: &Machine, config: &Config, cwd: &Path) -> Vec<Binding> {
+    let mut bindings = find::by_path(machine, config, cwd);
+    if !bindings.is_empty() {
+        bindings.extend(user_bindings(machine, config, cwd));
+    }
+    bindings
+}
+
+/// The user's own memories, which go along with any project. In the folder that they are bound
+/// to, they are found by path already, so none is given.
+pub fn user_bindings(machine: &Machine, config: &Config, cwd: &Path) -> Vec<Binding> {
+    let mut bindings = find::of_user(machine, config);
+    bindings.retain(|binding| binding.root != cwd);
+    bindings
+}
+
+/// Stands in for the list of a remote's branches, where no connection is made to get it.
+pub fn no_known_branches(_address: &str) -> Vec<String> {
+    Vec::new()
+}
+
+/// Syncs without a prompt, and keeps notices of what the person should hear of.
+pub fn run(machine: &Machine, bindings: &[Binding], reach: Reach, teams: Teams) -> Vec<Report> {
+    let options = Options {
+        reach,
+        unattended: true,
+        patience: consolidation::LONGEST_RUN,
+        spares_refused_logins: true,
+        ..Options::default()
+    };
+    let reports = match teams {
+        Teams::Included => team::sync_all(machine, bindings, options),
+        Teams::LeftOut => sync::sync(machine, bindings, options),
+    };
+    for report in &reports {
+        if let Some(error) = &report.error {
+            tracing::error!("{error}");
+        }
+    }
+    for binding in bindings {
+        keep_notices(machine, binding, &reports);
+    }
+    reports
+}
+
+/// Keeps what `reports` say of one binding and of its team.
+fn keep_notices(machine: &Machine, binding: &Binding, reports: &[Report]) {
+    let mut standing = Vec::new();
+    let mut events = Vec::new();
+    for report in reports {
+        let is_of_its_team = report.team && report.dir.parent() == Some(&binding.dir);
+        if report.dir == binding.dir || is_of_its_team {
+            standing.extend(notice_text::standing(report));
+            events.extend(notice_text::events(report));
+        }
+    }
+
+    // A sync that left the remote alone after a refused login has no error in its report.
+    // The sync that was refused does have one, which must not be told twice.
+    if LastSync::load(machine, &binding.key).login_refused
+        || LastSync::load(machine, &binding.team_key()).login_refused
+    {
+        standing.push(notice_text::of_refused_login());
+        standing.sort();
+        standing.dedup();
+    }
+    notices::set(machine, &binding.key, &standing, &events);
+}
+
+/// Whether a sync sent or received anything, and so added to the store.
+pub fn has_exchanged(report: &Report) -> bool {
+    report.commit.is_some() || !report.received.is_empty()
+}

@@ -1,0 +1,85 @@
+//! Starts work that outlives the command that asked for it.
+
+use crate::config::Machine;
+use crate::error::{At, Result};
+use crate::store::upkeep;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use tracing::{debug, warn};
+
+/// What `git-mem background` can do.
+// Clap would show doc comments on the variants in the help.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum BackgroundJob {
+    // Bind and sync, at the start of a conversation.
+    Start,
+    // Send what has changed, at the end of a turn.
+    Send,
+    // Pack the store.
+    Pack,
+}
+
+impl BackgroundJob {
+    /// Its word on the command line.
+    fn name(self) -> &'static str {
+        match self {
+            BackgroundJob::Start => "start",
+            BackgroundJob::Send => "send",
+            BackgroundJob::Pack => "pack",
+        }
+    }
+}
+
+/// Starts `git-mem background JOB` in `folder`. `None` if it could not be started, which fails
+/// nothing: the next hook or sync finds the same work to do.
+pub fn start(job: BackgroundJob, folder: &Path) -> Option<Child> {
+    let name = job.name();
+    match spawn(job, folder) {
+        Ok(child) => {
+            debug!(process = child.id(), "started the background job `{name}`");
+            Some(child)
+        }
+        Err(error) => {
+            warn!("could not start the background job `{name}`: {error}");
+            None
+        }
+    }
+}
+
+/// Starts packing the store in the background, if it has many loose objects or packs.
+pub fn pack_if_needed(machine: &Machine) -> Option<Child> {
+    if !upkeep::needs_packing(&machine.store_path()) {
+        return None;
+    }
+    start(BackgroundJob::Pack, &machine.data_dir)
+}
+
+/// The job's streams are closed, so that no one waits on them. It calls `detach` itself.
+fn spawn(job: BackgroundJob, folder: &Path) -> Result<Child> {
+    let program = std::env::current_exe().at("git-mem")?;
+    let mut command = Command::new(program);
+    command
+        .args(["background", job.name()])
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    #[cfg(windows)]
+    {
+        use std::os::windows::process::CommandExt;
+        const DETACHED_PROCESS: u32 = 0x0008;
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x0200;
+        command.creation_flags(DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
+    }
+    command.spawn().at(folder)
+}
+
+/// Detaches this process, so that neither the agent's exit nor a terminal can stop it, and nothing
+/// in it can prompt.
+pub fn detach() {
+    // This fails for the leader of a process group, such as a job that was started by hand.
+    #[cfg(unix)]
+    if let Err(error) = rustix::process::setsid() {
+        debug!("staying in this session: {error}");
+    }
+}
