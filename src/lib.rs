@@ -2,31 +2,28 @@
 //!
 //! The product is the `git mem` command. The library offers its merge, and its entry point.
 
-// Each module uses only those in the groups below it. See docs/architecture.md.
+// Each module uses only those in its own group or below. See docs/architecture.md.
 mod cli;
 
 mod status;
-
 mod unattended;
 
 mod audit;
 mod curate;
-mod tidy;
-
 mod history;
 mod search;
 mod setup;
 mod team;
+mod tidy;
 
 mod resolver;
 
 mod sync;
 
-mod log;
-
 mod agent;
 mod config;
 mod git;
+mod log;
 mod store;
 
 mod caps;
@@ -36,8 +33,9 @@ mod merge;
 mod disk;
 mod error;
 mod memory;
-mod profile;
 mod state_file;
+
+mod profile;
 
 pub use cli::run;
 pub use merge::merge_markdown;

@@ -134,7 +134,7 @@ fn read(machine: &Machine, binding: &Binding) -> Result<MemoryStatus> {
     let caps = Limits::caps(memory.policy());
     let last_sync = LastSync::load(machine, &binding.key);
     let archive_ids = memory.meta.keys().filter_map(|path| archive::id_of(path));
-    let team = match team::binding_of(machine, binding) {
+    let team = match team::binding_of(machine, binding)? {
         Some(team) => Some(Box::new(read(machine, &team)?)),
         None => None,
     };

@@ -11,7 +11,7 @@ use crate::memory::text::squeeze;
 use crate::profile::AGENT;
 use crate::resolver::Memories;
 use crate::setup::{self, find};
-use crate::sync::{Held, Options, Report, View};
+use crate::sync::{Held, Options, Report};
 use crate::{log, team};
 use etcetera::BaseStrategy;
 use serde::Serialize;
@@ -124,21 +124,21 @@ impl Context {
     /// The main binding, and then that of the team which it follows.
     pub fn team(&self) -> Result<(Binding, Binding)> {
         let personal = self.first_binding()?.ok_or_else(Memories::no_team)?;
-        let memories = self.memories_of(personal);
+        let memories = self.memories_of(personal)?;
         let team = memories.require_team()?.clone();
         Ok((memories.personal, team))
     }
 
     /// The main memory and its team's. It is an error if there is no main binding.
     pub fn bound_memories(&self) -> Result<Memories<'_>> {
-        Ok(self.memories_of(self.binding()?))
+        self.memories_of(self.binding()?)
     }
 
     /// As [`Context::bound_memories`], for commands that only look. With no binding, it has the
     /// memory that would be bound, and no team.
     pub fn memories(&self) -> Result<Memories<'_>> {
         if let Some(personal) = self.first_binding()? {
-            return Ok(self.memories_of(personal));
+            return self.memories_of(personal);
         }
         Ok(Memories {
             machine: &self.machine,
@@ -147,17 +147,12 @@ impl Context {
         })
     }
 
-    fn memories_of(&self, personal: Binding) -> Memories<'_> {
-        Memories {
+    fn memories_of(&self, personal: Binding) -> Result<Memories<'_>> {
+        Ok(Memories {
             machine: &self.machine,
-            team: team::binding_of(&self.machine, &personal),
+            team: team::binding_of(&self.machine, &personal)?,
             personal,
-        }
-    }
-
-    /// A look at the main memory.
-    pub fn view(&self) -> Result<View<'_>> {
-        View::open(&self.machine, &self.binding_or_proposed()?)
+        })
     }
 
     /// The options of a sync that a person has asked for.

@@ -72,7 +72,7 @@ pub fn list(
 ) -> Result<DisagreementList> {
     let mut disagreements = Vec::new();
     let mut names = Names::default();
-    for memory in memories_in(machine, scope) {
+    for memory in memories_in(machine, scope)? {
         let view = View::open(machine, &memory.binding)?;
         let files = &view.local().files;
         add_names(&mut names, files, &memory.prefix);
@@ -115,12 +115,12 @@ impl OpenDisagreement {
 }
 
 /// The main memory, then its team's, then the project's other memories, then the user's own.
-fn memories_in(machine: &Machine, scope: &ResolveScope) -> Vec<SearchedMemory> {
+fn memories_in(machine: &Machine, scope: &ResolveScope) -> Result<Vec<SearchedMemory>> {
     let mut memories = vec![SearchedMemory {
         binding: scope.main.clone(),
         prefix: String::new(),
     }];
-    if let Some(binding) = team::binding_of(machine, &scope.main) {
+    if let Some(binding) = team::binding_of(machine, &scope.main)? {
         let prefix = team_note_path("");
         memories.push(SearchedMemory { binding, prefix });
     }
@@ -138,7 +138,7 @@ fn memories_in(machine: &Machine, scope: &ResolveScope) -> Vec<SearchedMemory> {
             memories.push(SearchedMemory { binding, prefix });
         }
     }
-    memories
+    Ok(memories)
 }
 
 /// Lets each of `files` be named. What is found is its path with `prefix`.

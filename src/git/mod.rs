@@ -12,13 +12,13 @@ pub mod staged;
 pub mod terminal;
 pub mod url;
 
-pub use process::{in_folder, in_store, run};
+pub use process::run;
 pub use project::Project;
 pub use remote::{GitRemote, Push, Pushed, Transport};
 pub use settings::Settings;
 
 use crate::memory::Id;
-use process::{Running, inheriting, run_with_input};
+use process::{Running, in_folder, in_store, inheriting, run_with_input};
 use std::path::Path;
 
 const MAX_BRANCH_NAME_BYTES: usize = 200;

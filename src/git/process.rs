@@ -47,7 +47,7 @@ pub(super) fn inheriting(folder: &Path) -> Command {
 }
 
 /// Git on the repository that holds `folder`, whatever the environment says.
-pub fn in_folder(folder: &Path) -> Command {
+pub(super) fn in_folder(folder: &Path) -> Command {
     let mut command = inheriting(folder);
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
@@ -56,7 +56,7 @@ pub fn in_folder(folder: &Path) -> Command {
 }
 
 /// Git on the store, which is a bare repository.
-pub fn in_store(store: &Path) -> Command {
+pub(super) fn in_store(store: &Path) -> Command {
     let mut command = in_folder(store);
     command.env("GIT_DIR", store);
     command

@@ -82,14 +82,19 @@ impl Settings {
     /// The `author` or the `committer`, as git would choose. A machine with no identity gets a
     /// made-up one, so that it still syncs.
     pub fn person(&self, role: &str, machine: &str) -> Person {
-        let name = self.identity_field(role, "name");
-        let mut email = self.identity_field(role, "email");
-        if email.is_none() {
-            email = variable("EMAIL");
-        }
+        let name = self.identity_field(role, "name").and_then(cleaned);
+        let email = self.email(role);
         Person {
-            name: cleaned_or(name, "git-mem"),
-            email: cleaned_or(email, &format!("git-mem@{machine}")),
+            name: name.unwrap_or_else(|| "git-mem".to_owned()),
+            email: email.unwrap_or_else(|| format!("git-mem@{machine}")),
+        }
+    }
+
+    /// The address of the `author` or the `committer`. `None` if git knows of none.
+    pub fn email(&self, role: &str) -> Option<String> {
+        match self.identity_field(role, "email") {
+            Some(email) => cleaned(email),
+            None => cleaned(variable("EMAIL")?),
         }
     }
 
@@ -205,15 +210,12 @@ fn variable(name: &str) -> Option<String> {
     }
 }
 
-/// A name or an address without the characters that a commit's header cannot hold.
-/// If it is unset, or nothing is left of it, the fallback.
-fn cleaned_or(value: Option<String>, fallback: &str) -> String {
-    let Some(value) = value else {
-        return fallback.to_owned();
-    };
-    match value.replace(['<', '>', '\n'], "").trim() {
-        "" => fallback.to_owned(),
-        cleaned => cleaned.to_owned(),
+/// A name or an address without what a commit's header cannot hold. `None` if nothing is left.
+fn cleaned(value: String) -> Option<String> {
+    let value = value.replace(['<', '>', '\n'], "");
+    match value.trim() {
+        "" => None,
+        trimmed => Some(trimmed.to_owned()),
     }
 }
 

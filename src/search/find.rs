@@ -138,7 +138,7 @@ fn gather(machine: &Machine, binding: &Binding, request: &SearchRequest) -> Resu
         items.extend(items_of(&files, &stored.policy().index, ItemState::Live));
     }
     if request.wants_state(ItemState::Team)
-        && let Some(team) = team::binding_of(machine, binding)
+        && let Some(team) = team::binding_of(machine, binding)?
     {
         items.extend(team_items(&team)?);
     }

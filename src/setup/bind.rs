@@ -65,14 +65,12 @@ fn reaches(outer: &Path, inner: &Path) -> bool {
 
 /// The person, as a part of a branch name.
 pub fn who(settings: &Settings) -> Result<String> {
-    let email = settings.person("author", "").email;
-    // This is what `person` makes up, for a machine with no name, when git has no address.
-    if email == "git-mem@" {
+    let Some(email) = settings.email("author") else {
         return Err(Error::usage(
             "git does not know your email address, which names your branch",
             "run `git config --global user.email ADDRESS`",
         ));
-    }
+    };
     let slug = ascii_slug(&email);
     if email.is_ascii() && email.len() < LONG_EMAIL && !slug.is_empty() {
         return Ok(slug);

@@ -1,6 +1,7 @@
 //! A team's binding. It is not in the config: it is derived from the personal binding and policy.
 
 use crate::config::{Binding, BindingKind, Machine};
+use crate::error::Result;
 use crate::git::{self, url};
 use crate::memory::TEAM_FOLDER;
 use crate::memory::policy::TeamSource;
@@ -8,23 +9,18 @@ use crate::sync::state::SyncState;
 
 /// The team that a personal memory follows. Its policy names the team, so the person's other
 /// machines follow too.
-pub fn binding_of(machine: &Machine, personal: &Binding) -> Option<Binding> {
+pub fn binding_of(machine: &Machine, personal: &Binding) -> Result<Option<Binding>> {
     if !personal.is_main() {
-        return None;
+        return Ok(None);
     }
-    let source = match SyncState::load(machine, &personal.key) {
-        Ok(state) => state.team?,
-        Err(error) => {
-            // Whatever opens the personal memory reports this.
-            tracing::debug!(%error, "going on without a team, since the state cannot be read");
-            return None;
-        }
+    let Some(source) = SyncState::load(machine, &personal.key)?.team else {
+        return Ok(None);
     };
     if !git::is_branch_name(&source.branch) {
         tracing::debug!("the policy names a team branch that is not a valid branch name");
-        return None;
+        return Ok(None);
     }
-    Some(binding_for(personal, &source))
+    Ok(Some(binding_for(personal, &source)))
 }
 
 /// The binding with which `personal` would follow the team at `source`.

@@ -179,7 +179,7 @@ fn first_tree(check: PullRequestCheck) -> Tree {
 
 /// Follows a team. Nothing is recorded unless its branch can be fetched.
 pub fn join(machine: &Machine, personal: &Binding, location: &TeamLocation) -> Result<JoinedTeam> {
-    if let Some(followed) = binding_of(machine, personal)
+    if let Some(followed) = binding_of(machine, personal)?
         && !location.is_that_of(&followed)
     {
         let branch = followed.branch;
@@ -212,7 +212,7 @@ pub fn join(machine: &Machine, personal: &Binding, location: &TeamLocation) -> R
 /// Syncs a team that is being joined. If that fails, it leaves nothing behind.
 fn receive_first(machine: &Machine, personal: &Binding, team: &Binding) -> Result<Report> {
     let synced = sync::sync_one(machine, team, Options::default(), &mut |_| Ok(()));
-    if synced.is_err() && binding_of(machine, personal).is_none() {
+    if synced.is_err() && binding_of(machine, personal)?.is_none() {
         clear_away(machine, team)?;
     }
     synced

@@ -19,10 +19,12 @@ struct SyncedTeams {
 
 /// Syncs personal memories with their teams. The reports of the personal ones come first, in order.
 pub fn sync_all(machine: &Machine, personal: &[Binding], options: Options) -> Vec<Report> {
-    let followed: Vec<Option<Binding>> = personal
-        .iter()
-        .map(|binding| binding_of(machine, binding))
-        .collect();
+    let mut followed = Vec::new();
+    for binding in personal {
+        // The personal sync repairs a state that cannot be read, or reports it. Its team then
+        // counts as newly joined, and is synced afterwards.
+        followed.push(binding_of(machine, binding).unwrap_or(None));
+    }
 
     // Teams go first, so that a personal copy that the team has taken is archived in the same sync.
     let team_bindings: Vec<Binding> = followed.iter().flatten().cloned().collect();
@@ -136,7 +138,7 @@ fn switch_team(
     options: Options,
     team_reports: &mut Vec<Report>,
 ) -> Result<()> {
-    let new_team = binding_of(machine, personal);
+    let new_team = binding_of(machine, personal)?;
     if new_team == old_team {
         return Ok(());
     }

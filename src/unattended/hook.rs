@@ -134,7 +134,7 @@ fn snapshot_if_memory(machine: &Machine, bindings: &[Binding], file: &Path) -> R
     // path is looked at first.
     for binding in bindings {
         if file.starts_with(&binding.dir)
-            && let Some(team) = team::binding_of(machine, binding)
+            && let Some(team) = team::binding_of(machine, binding)?
             && covers_file(&team, file)
         {
             sync::snapshot(machine, &team)?;

@@ -56,7 +56,10 @@ fn bindings_with_teams(cx: &Context) -> Result<Vec<Binding>> {
     for binding in cx.bindings()? {
         let team = crate::team::binding_of(&cx.machine, &binding);
         all.push(binding);
-        all.extend(team);
+        // A state that cannot be read fails the check of the personal memory.
+        if let Ok(Some(team)) = team {
+            all.push(team);
+        }
     }
     Ok(all)
 }

@@ -14,7 +14,7 @@ pub const CUT_OFF_TEXT: &str = "---\nmeta";
 
 /// What an agent can do to its memory.
 #[derive(Clone, Copy, Debug)]
-enum Action {
+enum AgentAction {
     AddEntry,
     AppendFact,
     EditSummary,
@@ -31,20 +31,20 @@ enum Action {
 }
 
 /// Each action, and how often it is taken.
-const WEIGHTS: [(Action, u32); 10] = [
-    (Action::AddEntry, 12),
-    (Action::AppendFact, 6),
-    (Action::EditSummary, 3),
-    (Action::DeleteLastFact, 3),
-    (Action::RenameEntry, 3),
-    (Action::AddInlineNote, 3),
-    (Action::RewriteIndex, 3),
-    (Action::DeleteEntry, 5),
-    (Action::DeleteAllEntries, 1),
-    (Action::Restamp, 3),
+const WEIGHTS: [(AgentAction, u32); 10] = [
+    (AgentAction::AddEntry, 12),
+    (AgentAction::AppendFact, 6),
+    (AgentAction::EditSummary, 3),
+    (AgentAction::DeleteLastFact, 3),
+    (AgentAction::RenameEntry, 3),
+    (AgentAction::AddInlineNote, 3),
+    (AgentAction::RewriteIndex, 3),
+    (AgentAction::DeleteEntry, 5),
+    (AgentAction::DeleteAllEntries, 1),
+    (AgentAction::Restamp, 3),
 ];
 
-fn random_action(rng: &mut Rng) -> Action {
+fn random_action(rng: &mut Rng) -> AgentAction {
     let total: u32 = WEIGHTS.iter().map(|(_, weight)| weight).sum();
     let mut pick = rng.u32(..total);
     for (action, weight) in WEIGHTS {
@@ -81,7 +81,7 @@ impl Agent<'_> {
     pub fn act(&mut self) {
         fs::create_dir_all(self.dir).unwrap();
         let Some(name) = self.rng.choice(entries_in(self.dir)) else {
-            self.take(Action::AddEntry, "");
+            self.take(AgentAction::AddEntry, "");
             return;
         };
         let action = random_action(self.rng);
@@ -89,21 +89,21 @@ impl Agent<'_> {
     }
 
     /// `name` is the entry to act on, for an action that needs one.
-    fn take(&mut self, action: Action, name: &str) {
+    fn take(&mut self, action: AgentAction, name: &str) {
         let number = self.ledger.new_number();
         let line = format!("{}: {action:?} {name} (from {number})", self.machine);
         self.ledger.story.push(line);
         match action {
-            Action::AddEntry => self.add_entry(number),
-            Action::AppendFact => self.append_fact(name),
-            Action::EditSummary => self.edit_summary(name),
-            Action::DeleteLastFact => self.delete_last_fact(name),
-            Action::RenameEntry => self.rename_entry(name, number),
-            Action::AddInlineNote => self.add_inline_note(),
-            Action::RewriteIndex => self.rewrite_index(),
-            Action::DeleteEntry => self.delete_entry(name),
-            Action::DeleteAllEntries => self.delete_all_entries(),
-            Action::Restamp => self.write(name, &self.read(name).replace("T00:", "T01:")),
+            AgentAction::AddEntry => self.add_entry(number),
+            AgentAction::AppendFact => self.append_fact(name),
+            AgentAction::EditSummary => self.edit_summary(name),
+            AgentAction::DeleteLastFact => self.delete_last_fact(name),
+            AgentAction::RenameEntry => self.rename_entry(name, number),
+            AgentAction::AddInlineNote => self.add_inline_note(),
+            AgentAction::RewriteIndex => self.rewrite_index(),
+            AgentAction::DeleteEntry => self.delete_entry(name),
+            AgentAction::DeleteAllEntries => self.delete_all_entries(),
+            AgentAction::Restamp => self.write(name, &self.read(name).replace("T00:", "T01:")),
         }
     }
 

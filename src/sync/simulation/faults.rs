@@ -23,12 +23,12 @@ pub struct Circumstances {
     pub write_at: Option<usize>,
     /// A file is half-written when the sync starts.
     pub has_slow_writer: bool,
-    pub command: Option<Command>,
+    pub command: Option<UserCommand>,
 }
 
 /// What the user changes through git-mem, as part of the sync.
 #[derive(Clone, Copy, Debug)]
-pub enum Command {
+pub enum UserCommand {
     LowerTheCap,
     /// The number picks the entry.
     Archive(usize),
@@ -52,7 +52,7 @@ impl Circumstances {
         };
         let mut command = None;
         if one_in(12, rng) {
-            command = Some(Command::Archive(rng.usize(..)));
+            command = Some(UserCommand::Archive(rng.usize(..)));
         }
         Circumstances {
             connection,

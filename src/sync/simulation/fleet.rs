@@ -2,7 +2,7 @@
 
 use super::agent::{Agent, SlowWriter, entries_in};
 use super::control;
-use super::faults::{Circumstances, Command, Interference};
+use super::faults::{Circumstances, Interference, UserCommand};
 use super::judge::{self, Verdict};
 use super::ledger::Ledger;
 use super::member::{BRANCH, KEY, Member};
@@ -74,7 +74,7 @@ impl Fleet {
 
     pub fn run(&mut self) -> Verdict {
         let first = Circumstances {
-            command: Some(Command::LowerTheCap),
+            command: Some(UserCommand::LowerTheCap),
             ..Circumstances::CALM
         };
         self.sync(0, first);

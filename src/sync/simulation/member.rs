@@ -1,6 +1,6 @@
 //! One simulated machine.
 
-use super::faults::Command;
+use super::faults::UserCommand;
 use super::remote::SimulatedRemote;
 use crate::agent::Installation;
 use crate::config::{Binding, Machine};
@@ -84,7 +84,7 @@ impl Member {
         &self,
         remote: &SimulatedRemote,
         options: Options,
-        command: Option<Command>,
+        command: Option<UserCommand>,
     ) -> Report {
         let machine = &self.machine;
         let _store_lock = enter_store(machine).unwrap();
@@ -103,15 +103,15 @@ impl Member {
     }
 }
 
-fn run_command(command: Option<Command>, editor: &mut Editor) -> Result<()> {
+fn run_command(command: Option<UserCommand>, editor: &mut Editor) -> Result<()> {
     match command {
         None => Ok(()),
-        Some(Command::LowerTheCap) => editor.edit("Policy", |memory, _| {
+        Some(UserCommand::LowerTheCap) => editor.edit("Policy", |memory, _| {
             let mut policy = memory.policy().clone();
             policy.max_lines = MAX_LINES;
             Ok(memory.set_policy(policy)?)
         }),
-        Some(Command::Archive(pick)) => editor.edit("Archive", |memory, replica| {
+        Some(UserCommand::Archive(pick)) => editor.edit("Archive", |memory, replica| {
             let mut entries: Vec<MemoryPath> = memory.files.keys().cloned().collect();
             entries.retain(|path| path.starts_with("entry"));
             if !entries.is_empty() {

@@ -21,7 +21,7 @@ pub fn at_start(machine: &Machine, bindings: &[Binding]) -> Result<String> {
     let Some(main) = bindings.first() else {
         return Ok(String::new());
     };
-    let team = team::binding_of(machine, main);
+    let team = team::binding_of(machine, main)?;
     let mut lines = Vec::new();
     lines.extend(archive_line(machine, main)?);
 
