@@ -1,8 +1,8 @@
 //! How the work grows with many files, long files, a long history and a large archive.
 
-use crate::machine::{Machine, SYNC};
+use crate::machine::{Machine, PROGRAM, SYNC};
 use crate::scratch::{Scratch, Transport, USUAL_NOTES};
-use crate::table::{Figures, Group, compare};
+use crate::table::{Figures, Group, compare, print_row};
 use std::cell::LazyCell;
 use std::fs;
 use std::time::Duration;
@@ -196,7 +196,8 @@ fn machine_with_archive(scratch: &Scratch, entries: usize) -> Machine {
     for _ in 0..entries / BATCH {
         machine.learn(BATCH);
     }
-    machine.run(SYNC);
+    // Long ago, so that the evicted files are no longer watched for late writes.
+    machine.run(&["env", "GIT_MEM_NOW=2026-01-01T00:00:00Z", PROGRAM, "sync"]);
 
     let list = machine.run(&["git", "mem", "archive", "--list", "--json"]);
     let list: serde_json::Value = serde_json::from_str(&list).unwrap();
@@ -206,10 +207,12 @@ fn machine_with_archive(scratch: &Scratch, entries: usize) -> Machine {
 
 pub fn large_archive(scratch: &Scratch, group: &Group) {
     const RUNS: usize = 25;
-    let full = LazyCell::new(|| machine_with_archive(scratch, 2000));
-    let empty = LazyCell::new(|| machine_with_archive(scratch, 0));
     let work = "Send, 2,000 archived entries";
-    group.row(work, "none archived", NEARLY_CONSTANT, || {
-        compare_sends(RUNS, &full, &empty)
-    });
+    if !group.wants(work) {
+        return;
+    }
+    let full = machine_with_archive(scratch, 2000);
+    let empty = machine_with_archive(scratch, 0);
+    let figures = compare_sends(RUNS, &full, &empty);
+    print_row(work, "none archived", None, &figures);
 }

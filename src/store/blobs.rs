@@ -4,7 +4,7 @@ use super::{Store, to_oid, unwritten};
 use crate::error::{Error, Result};
 use crate::memory::tree::MAX_FILE_BYTES;
 use crate::memory::{Blob, Id, Tree};
-use git2::{ObjectType, Odb};
+use git2::{ObjectType, Odb, OdbLookupFlags};
 
 impl Store {
     fn objects(&self) -> Result<Odb<'_>> {
@@ -56,10 +56,11 @@ impl Store {
     }
 
     pub fn write_blob(&self, blob: &Blob) -> Result<()> {
-        if self.has_object(blob.id())? {
+        let objects = self.objects()?;
+        if objects.exists_ext(to_oid(blob.id()), OdbLookupFlags::NO_REFRESH) {
             return Ok(());
         }
-        self.objects()?
+        objects
             .write(ObjectType::Blob, blob.bytes())
             .map_err(unwritten)?;
         self.unflushed.borrow_mut().push(blob.id());

@@ -15,7 +15,7 @@ pub use trees::{ChangedFiles, FileIds};
 
 use crate::disk;
 use crate::error::{At, Error, Result};
-use crate::memory::{Blob, Id};
+use crate::memory::{Blob, Id, Tree};
 use git2::{Oid, Repository, RepositoryInitOptions};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -31,6 +31,8 @@ pub struct Store {
     unflushed: RefCell<Vec<Id>>,
     /// Content that was read already, from here or from a memory directory.
     known: RefCell<HashMap<Id, Blob>>,
+    /// The tree that was read last, with its id. The steps of a sync ask for the same one often.
+    last_tree: RefCell<Option<(Id, Tree)>>,
 }
 
 impl Store {
@@ -56,6 +58,7 @@ impl Store {
             repo,
             unflushed: RefCell::default(),
             known: RefCell::default(),
+            last_tree: RefCell::default(),
         })
     }
 

@@ -51,15 +51,20 @@ struct Child {
 impl Store {
     fn find_tree(&self, commit_or_tree: Id) -> Result<git2::Tree<'_>> {
         self.repo
-            .find_object(to_oid(commit_or_tree), None)
-            .and_then(|object| object.peel_to_tree())
+            .find_tree(to_oid(self.tree_of(commit_or_tree)?))
             .map_err(|error| self.damaged(error))
     }
 
-    /// The tree of a commit.
-    pub fn tree_of(&self, commit: Id) -> Result<Id> {
-        let found = self.repo.find_commit(to_oid(commit));
-        Ok(to_id(found.map_err(|error| self.damaged(error))?.tree_id()))
+    /// The id of a commit's tree. A tree gives its own.
+    pub fn tree_of(&self, commit_or_tree: Id) -> Result<Id> {
+        let object = self
+            .repo
+            .find_object(to_oid(commit_or_tree), None)
+            .map_err(|error| self.damaged(error))?;
+        match object.as_commit() {
+            Some(commit) => Ok(to_id(commit.tree_id())),
+            None => Ok(commit_or_tree),
+        }
     }
 
     /// The files of a commit or a tree. Links, submodules and unsafe names are refused.
@@ -69,9 +74,16 @@ impl Store {
 
     /// As [`Store::list_tree`], with the content.
     pub fn read_tree(&self, commit_or_tree: Id) -> Result<Tree> {
-        let files = self.read_files(&self.list_tree(commit_or_tree)?)?;
+        let id = self.tree_of(commit_or_tree)?;
+        if let Some((last_id, files)) = &*self.last_tree.borrow()
+            && *last_id == id
+        {
+            return Ok(files.clone());
+        }
+        let files = self.read_files(&self.list_tree(id)?)?;
         // The next tree to be read is nearly always a neighbour of this one.
         self.remember(&files);
+        self.last_tree.replace(Some((id, files.clone())));
         Ok(files)
     }
 

@@ -4,11 +4,12 @@ use crate::disk::{self, Lock};
 use crate::error::{At, Result};
 use crate::git::maintenance;
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// Each save and each fetch adds a pack, and every lookup may try them all.
-const MOST_PACKS: usize = 32;
+const MOST_PACKS: usize = 16;
 /// Loose objects are counted in one folder of the 256, as git does.
 const SAMPLE_FOLDER: &str = "17";
 const MOST_LOOSE_IN_SAMPLE: usize = 4;
@@ -53,6 +54,20 @@ fn pack_files(store: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let mut files = disk::list_folder(&store.join("objects").join("pack"))?;
     files.retain(|file| has_extension(file, extension));
     Ok(files)
+}
+
+/// A number that changes when a pack or a loose object is added or removed.
+pub fn objects_hash(store: &Path) -> Result<u64> {
+    let mut folders = disk::list_folder(&store.join("objects"))?;
+    folders.sort();
+    let mut hasher = DefaultHasher::new();
+    for folder in folders {
+        // One that is gone by now is another process's draft, or was emptied by packing.
+        if let Ok(changed) = folder.metadata().and_then(|found| found.modified()) {
+            (folder, changed).hash(&mut hasher);
+        }
+    }
+    Ok(hasher.finish())
 }
 
 /// Joins small packs. It is safe beside a running sync, since it drops no object.

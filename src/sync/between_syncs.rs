@@ -23,7 +23,7 @@ pub fn snapshot(machine: &Machine, binding: &Binding) -> Result<()> {
     };
     let settings = Settings::start_reading(&binding.root)?;
     let mut replica = LockedReplica::open(machine, binding, lock, settings)?;
-    Observed::read(&mut replica)?;
+    Observed::new(&mut replica, Directory::read(binding)?)?;
     replica.save()
 }
 

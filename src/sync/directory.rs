@@ -12,7 +12,7 @@ use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Below this many files, a thread costs more than it saves.
 const FILES_PER_THREAD: usize = 400;
@@ -23,6 +23,8 @@ const WRITE_TIME: Duration = Duration::from_millis(400);
 const MOST_LOOKS: usize = 20;
 const FIRST_WAIT: Duration = Duration::from_millis(10);
 const LATER_WAIT: Duration = Duration::from_millis(100);
+/// A half-written file is known by its age, so what was read longer ago than this is read again.
+const LONGEST_HEAD_START: Duration = Duration::from_millis(20);
 
 /// What a memory directory held when it was read.
 #[derive(Clone, Default)]
@@ -116,6 +118,29 @@ impl Directory {
             skipped.path.hash(&mut hasher);
         }
         hasher.finish()
+    }
+}
+
+/// A directory that was read a little before it is needed, while there was something to wait for.
+pub(super) struct EarlyRead {
+    result: Result<Directory>,
+    finished: Instant,
+}
+
+impl EarlyRead {
+    pub fn of(binding: &Binding) -> EarlyRead {
+        EarlyRead {
+            result: Directory::read(binding),
+            finished: Instant::now(),
+        }
+    }
+
+    /// What the directory holds now. It is read again if the wait went on.
+    pub fn finish(self, binding: &Binding) -> Result<Directory> {
+        if self.finished.elapsed() > LONGEST_HEAD_START {
+            return Directory::read(binding);
+        }
+        self.result
     }
 }
 

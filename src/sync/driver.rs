@@ -1,6 +1,7 @@
 //! What goes around the steps of a sync: taking the locks, sharing connections, and starting again
 //! after a damaged store has been rebuilt.
 
+use super::directory::EarlyRead;
 use super::editor::Editor;
 use super::last_sync::LastSync;
 use super::locked::{LockedReplica, enter_store};
@@ -167,12 +168,19 @@ fn open_job<'a>(
         options.reach = Reach::Local;
     }
     let lock = Lock::exclusive(&machine.lock_path(&binding.key))?;
-    let settings = Settings::start_reading(&binding.root)?;
-    let replica = LockedReplica::open(machine, binding, lock, settings)?;
+    let wait_for_settings = Settings::start_reading(&binding.root)?;
+    let mut early_read = None;
+    let replica = LockedReplica::open(machine, binding, lock, || {
+        // Git takes about as long to give the settings as a usual directory takes to read.
+        early_read = Some(EarlyRead::of(binding));
+        wait_for_settings()
+    })?;
     if binding.remote.is_some() && options.reach != Reach::Local {
         require_same_project(&replica)?;
     }
-    Ok(Job::new(replica, options))
+    let mut job = Job::new(replica, options);
+    job.early_read = early_read;
+    Ok(job)
 }
 
 /// The agent names a memory after a path, and a path can be reused for someone else's project.

@@ -28,8 +28,8 @@ pub struct Recorded {
 }
 
 impl Observed {
-    pub fn read(replica: &mut LockedReplica) -> Result<Observed> {
-        let directory = Directory::read(&replica.binding)?;
+    /// `directory` has just been read.
+    pub fn new(replica: &mut LockedReplica, directory: Directory) -> Result<Observed> {
         checkpoint("after reading");
         if let Some(rest) = Rest::load(replica.machine, &replica.binding.key, &replica.state)
             && rest.has_content_of(&directory)
@@ -54,6 +54,7 @@ impl Observed {
 
 impl Recorded {
     fn take(replica: &mut LockedReplica, directory: Directory) -> Result<Box<Recorded>> {
+        replica.require_stored_files()?;
         let snapshot = Snapshot::take(replica, directory)?;
         replica.record(&snapshot, "Snapshot")?;
         // The snapshot has just taken in all that was written to these files.

@@ -59,6 +59,21 @@ impl<'a> Replica<'a> {
         Ok(Memory::from_past_tree(tree, is_delivered))
     }
 
+    /// Fails if the store has lost the content of a file. Most content is taken from the directory,
+    /// so nothing else would notice, and each command would go on saying that all is well.
+    pub(super) fn require_stored_files(&self) -> Result<()> {
+        let Some(local) = self.state.local else {
+            return Ok(());
+        };
+        self.store.require_files(local)?;
+        if let Some(tip) = self.state.tip
+            && self.store.tree_of(tip)? != self.store.tree_of(local)?
+        {
+            self.store.require_files(tip)?;
+        }
+        Ok(())
+    }
+
     pub fn is_team(&self) -> bool {
         self.binding.kind == BindingKind::Team
     }

@@ -4,11 +4,13 @@
 
 use super::directory::{self, Directory};
 use super::held::{Held, Hold};
+use super::replica::Replica;
 use super::state::{SyncState, side_file};
 use super::swap;
 use crate::config::{Binding, Machine};
 use crate::error::Result;
 use crate::state_file;
+use crate::store::upkeep;
 use serde::{Deserialize, Serialize};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -20,6 +22,8 @@ pub struct Rest {
     state_hash: u64,
     content_hash: u64,
     times_hash: u64,
+    /// The store's object folders, when it was last seen to have every file.
+    objects_hash: u64,
     /// What each sync still reports: the paths that are held, and why.
     held: Vec<(String, Hold)>,
     pub disagreements: usize,
@@ -27,22 +31,23 @@ pub struct Rest {
 
 impl Rest {
     pub fn new(
-        state: &SyncState,
+        replica: &Replica,
         directory: &Directory,
         held: &[Held],
         disagreements: usize,
-    ) -> Rest {
+    ) -> Result<Rest> {
         let mut holds = Vec::new();
         for held in held {
             holds.push((held.path.clone(), held.hold.clone()));
         }
-        Rest {
-            state_hash: hash_of(state),
+        Ok(Rest {
+            state_hash: hash_of(&replica.state),
             content_hash: directory.content_hash(),
             times_hash: directory.times_hash,
+            objects_hash: upkeep::objects_hash(replica.store.path())?,
             held: holds,
             disagreements,
-        }
+        })
     }
 
     /// `None` if the state has changed since, or a writer has touched a file that was replaced.
@@ -54,8 +59,9 @@ impl Rest {
         Some(rest)
     }
 
-    pub fn save(&self, machine: &Machine, key: &str) {
-        state_file::save_expendable(&side_file(machine, key, FILE_KIND), self);
+    pub fn save(&self, replica: &Replica) {
+        let path = side_file(replica.machine, &replica.binding.key, FILE_KIND);
+        state_file::save_expendable(&path, self);
     }
 
     pub fn has_content_of(&self, directory: &Directory) -> bool {
@@ -67,12 +73,19 @@ impl Rest {
         Ok(self.times_hash == directory::times_hash(binding)?)
     }
 
-    /// Takes the times of files that were touched but not changed, or every hook would sync again.
-    pub fn refresh_times(&mut self, machine: &Machine, key: &str, directory: &Directory) {
-        if self.times_hash != directory.times_hash {
-            self.times_hash = directory.times_hash;
-            self.save(machine, key);
+    /// Looks for the memory's files in the store, if objects have come or gone since the last look.
+    /// Also takes the times of files that were only touched, or every hook would sync again.
+    pub fn renew(&mut self, replica: &Replica, directory: &Directory) -> Result<()> {
+        let objects_hash = upkeep::objects_hash(replica.store.path())?;
+        if objects_hash != self.objects_hash {
+            replica.require_stored_files()?;
+        } else if directory.times_hash == self.times_hash {
+            return Ok(());
         }
+        self.objects_hash = objects_hash;
+        self.times_hash = directory.times_hash;
+        self.save(replica);
+        Ok(())
     }
 
     pub fn held(&self) -> Vec<Held> {

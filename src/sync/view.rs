@@ -33,6 +33,7 @@ impl<'a> View<'a> {
         Store::create(&machine.store_path())?;
         let settings = Settings::start_reading(&binding.root)?;
         let mut replica = Replica::open(machine, binding, settings)?;
+        replica.require_stored_files()?;
         let snapshot = Snapshot::take(&mut replica, Directory::read(binding)?)?;
         Ok(View { replica, snapshot })
     }

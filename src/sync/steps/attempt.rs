@@ -4,12 +4,15 @@
 use crate::error::Error;
 use crate::sync::branch::Branch;
 use crate::sync::observed::Observed;
+use crate::sync::planner::Plan;
 
 /// What the first steps hand forward.
 pub struct Attempt {
     /// Each attempt starts from the directory as it was observed, whatever an earlier one journaled.
     pub observed: Observed,
     pub progress: Progress,
+    /// A plan for the tip last seen, if one was made to learn whether the fetch can be skipped.
+    pub early_plan: Option<Plan>,
 }
 
 /// What a sync has learnt from the remote and from the user, over all its attempts.
@@ -34,7 +37,15 @@ impl Attempt {
             may_evict: None,
             obstacle: None,
         };
-        Attempt { observed, progress }
+        Attempt::new(observed, progress)
+    }
+
+    pub fn new(observed: Observed, progress: Progress) -> Attempt {
+        Attempt {
+            observed,
+            progress,
+            early_plan: None,
+        }
     }
 }
 

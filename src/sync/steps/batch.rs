@@ -1,6 +1,7 @@
 //! Carries several memories through the same steps.
 
 use crate::error::{Error, Result};
+use crate::sync::directory::EarlyRead;
 use crate::sync::last_sync::LastSync;
 use crate::sync::locked::LockedReplica;
 use crate::sync::options::{Options, Reach};
@@ -13,6 +14,8 @@ pub struct Job<'a> {
     pub options: Options<'a>,
     /// The steps fill it in.
     pub report: Report,
+    /// The driver may have read the directory already, to save time.
+    pub(in crate::sync) early_read: Option<EarlyRead>,
 }
 
 impl<'a> Job<'a> {
@@ -21,6 +24,7 @@ impl<'a> Job<'a> {
             report: Report::new(&replica.binding),
             replica,
             options,
+            early_read: None,
         }
     }
 

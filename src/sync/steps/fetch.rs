@@ -2,7 +2,7 @@
 
 use super::attempt::Attempt;
 use super::batch::{Batch, Job};
-use super::plan::{self, Choices};
+use super::plan;
 use crate::error::{Error, RemoteError, Result};
 use crate::git::Transport;
 use crate::memory::{INDEX, Id, Memory, MemoryPath, archive};
@@ -22,6 +22,7 @@ pub fn fetch_all<'j, 'a>(
         tracing::debug!("no connection is made");
         return batch;
     };
+    let batch = batch.then(plan_early);
     if batch
         .iter()
         .all(|(job, attempt)| can_push_at_once(job, attempt))
@@ -48,23 +49,25 @@ pub fn fetch_all<'j, 'a>(
 
 /// With changes to send, the tip last seen is assumed, so that the usual sync costs one connection.
 /// If the branch has moved, the push is refused and the next attempt fetches.
-fn can_push_at_once(job: &Job, attempt: &Attempt) -> bool {
+fn plan_early(job: &mut Job, mut attempt: Attempt) -> Result<Attempt> {
     let state = &job.replica.state;
     let knows_tip = state.tip.is_some() && state.unconfirmed.is_empty();
     if !job.may_push() || !knows_tip || attempt.progress.attempt > 1 {
-        return false;
+        return Ok(attempt);
     }
-    let Observed::Recorded(recorded) = &attempt.observed else {
+    if let Observed::Recorded(recorded) = &attempt.observed {
+        let local = &recorded.snapshot.local;
+        attempt.early_plan = Some(plan::plan_for(job, local, &attempt.progress)?);
+    }
+    Ok(attempt)
+}
+
+fn can_push_at_once(job: &Job, attempt: &Attempt) -> bool {
+    let Some(plan) = &attempt.early_plan else {
         return false;
     };
-    let choices = Choices::of(job, &attempt.progress);
-    let local = &recorded.snapshot.local;
-    match plan::make_plan(&job.replica, local, &attempt.progress.branch, choices) {
-        // The user is not asked about evictions that a fetch might change.
-        Ok(plan) => plan.has_push() && plan::approval_for(job, &plan).is_none(),
-        // The planning step meets the same error, and reports it.
-        Err(_) => false,
-    }
+    // The user is not asked about evictions that a fetch might change.
+    plan.has_push() && plan::approval_for(job, plan).is_none()
 }
 
 /// A connection can hang, and what was observed should be in the history by then.
@@ -130,6 +133,7 @@ fn adopt(job: &mut Job, attempt: &mut Attempt) -> Result<()> {
     }
     branch.tip = fetched;
     attempt.progress.standstills = 0;
+    attempt.early_plan = None;
     Ok(())
 }
 

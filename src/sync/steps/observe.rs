@@ -5,9 +5,9 @@ use super::batch::Job;
 use crate::agent::consolidation;
 use crate::error::{Error, Result};
 use crate::sync::branch::Branch;
+use crate::sync::directory::Directory;
 use crate::sync::editor::Editor;
 use crate::sync::observed::Observed;
-use crate::sync::replica::Replica;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -20,8 +20,11 @@ pub fn observe(job: &mut Job, prepare: Prepare) -> Result<Attempt> {
     let dir = &job.replica.binding.dir;
     tracing::info!(dir = %dir.display(), "observe");
     wait_for_consolidation(dir, job.options.patience)?;
-    require_stored_files(&job.replica)?;
-    let mut observed = Observed::read(&mut job.replica)?;
+    let directory = match job.early_read.take() {
+        Some(early_read) => early_read.finish(&job.replica.binding)?,
+        None => Directory::read(&job.replica.binding)?,
+    };
+    let mut observed = Observed::new(&mut job.replica, directory)?;
     if job.options.allow_deletes {
         // Held deletions can be at rest, and now there is something to do about them.
         observed.recorded(&mut job.replica)?;
@@ -39,22 +42,6 @@ fn wait_for_consolidation(dir: &Path, patience: Duration) -> Result<()> {
             return Err(Error::Consolidating(process));
         }
         std::thread::sleep(POLL_TIME);
-    }
-    Ok(())
-}
-
-/// A sync takes most content from the directory, so it would not notice that the store has lost
-/// some, and would go on saying that all is well.
-fn require_stored_files(replica: &Replica) -> Result<()> {
-    let store = &replica.store;
-    let Some(local) = replica.state.local else {
-        return Ok(());
-    };
-    store.require_files(local)?;
-    if let Some(tip) = replica.state.tip
-        && store.tree_of(tip)? != store.tree_of(local)?
-    {
-        store.require_files(tip)?;
     }
     Ok(())
 }

@@ -32,15 +32,6 @@ pub struct Choices {
     pub may_evict: bool,
 }
 
-impl Choices {
-    pub(super) fn of(job: &Job, progress: &Progress) -> Choices {
-        Choices {
-            allow_deletes: job.options.allow_deletes,
-            may_evict: !progress.was_eviction_declined(),
-        }
-    }
-}
-
 /// `None` if the sync ends here: there is nothing to do, or it is a dry run.
 pub(super) fn plan(job: &mut Job, attempt: Attempt) -> Result<Option<Planned>> {
     let mut progress = attempt.progress;
@@ -48,14 +39,25 @@ pub(super) fn plan(job: &mut Job, attempt: Attempt) -> Result<Option<Planned>> {
         Observed::Recorded(recorded) => recorded,
         Observed::AtRest { directory, rest } => {
             job.report.error = progress.obstacle;
-            stay_at_rest(job, &directory, rest);
+            stay_at_rest(job, &directory, rest)?;
             return Ok(None);
         }
     };
     tracing::info!(attempt = progress.attempt, "plan");
     let snapshot = &recorded.snapshot;
     job.report.refilled |= snapshot.was_wiped;
-    let plan = approved_plan(job, &snapshot.local, &mut progress)?;
+    let mut plan = match attempt.early_plan {
+        Some(plan) => plan,
+        None => plan_for(job, &snapshot.local, &progress)?,
+    };
+    if progress.may_evict.is_none()
+        && let Some(approve) = approval_for(job, &plan)
+    {
+        progress.may_evict = Some(approve(&plan.moved)?);
+        if progress.was_eviction_declined() {
+            plan = plan_for(job, &snapshot.local, &progress)?;
+        }
+    }
     log_decisions(&plan);
 
     if job.options.dry_run {
@@ -74,36 +76,28 @@ pub(super) fn plan(job: &mut Job, attempt: Attempt) -> Result<Option<Planned>> {
 
 /// Neither side has changed, so the report is the last one's. The state is not saved, which is why
 /// an idle sync needs no flush.
-fn stay_at_rest(job: &mut Job, directory: &Directory, mut rest: Rest) {
+fn stay_at_rest(job: &mut Job, directory: &Directory, mut rest: Rest) -> Result<()> {
+    rest.renew(&job.replica, directory)?;
     job.report.held = rest.held();
     job.report.disagreements = rest.disagreements;
     if job.options.dry_run {
-        return;
+        return Ok(());
     }
     let replica = &job.replica;
-    rest.refresh_times(replica.machine, &replica.binding.key, directory);
     let mut watched = replica.state.swaps.clone();
     watched.retain(|swap| !swap::is_expired(swap, replica.machine.time));
     if watched.len() < replica.state.swaps.len() {
         staging::keep_only(replica.machine, &replica.binding, &watched);
     }
+    Ok(())
 }
 
-/// Plans, and plans again without evictions if the user declines the first ones.
-fn approved_plan(job: &Job, local: &Memory, progress: &mut Progress) -> Result<Plan> {
-    let choices = Choices::of(job, progress);
-    let plan = make_plan(&job.replica, local, &progress.branch, choices)?;
-    if progress.may_evict.is_some() {
-        return Ok(plan);
-    }
-    let Some(approve) = approval_for(job, &plan) else {
-        return Ok(plan);
+/// The plan for a sync that has come this far.
+pub(super) fn plan_for(job: &Job, local: &Memory, progress: &Progress) -> Result<Plan> {
+    let choices = Choices {
+        allow_deletes: job.options.allow_deletes,
+        may_evict: !progress.was_eviction_declined(),
     };
-    progress.may_evict = Some(approve(&plan.moved)?);
-    if !progress.was_eviction_declined() {
-        return Ok(plan);
-    }
-    let choices = Choices::of(job, progress);
     make_plan(&job.replica, local, &progress.branch, choices)
 }
 

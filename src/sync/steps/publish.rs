@@ -150,6 +150,6 @@ pub fn wait_and_retry<'j, 'a>(raced: Batch<'j, 'a, Published>) -> Batch<'j, 'a, 
         let mut progress = lost.planned.progress;
         progress.attempt += 1;
         let observed = Observed::Recorded(lost.planned.recorded);
-        Ok(Attempt { observed, progress })
+        Ok(Attempt::new(observed, progress))
     })
 }

@@ -34,13 +34,7 @@ pub fn write_back(job: &mut Job, published: Published) -> Result<()> {
     let has_unsent = plan.has_push() && !was_sent;
     let was_written_to = now.local != plan.keep;
     if !has_unsent && !was_written_to && now.is_delivered() && !was_eviction_declined {
-        let rest = Rest::new(
-            &replica.state,
-            &now.directory,
-            &report.held,
-            report.disagreements,
-        );
-        rest.save(replica.machine, &replica.binding.key);
+        Rest::new(replica, &now.directory, &report.held, report.disagreements)?.save(replica);
     }
     Ok(())
 }
