@@ -90,7 +90,8 @@ fn retry_after_repair(
     let mut positions = Vec::new();
     let mut damaged = Vec::new();
     for (position, report) in reports.iter().enumerate() {
-        if matches!(report.error, Some(Error::Damaged(_))) {
+        if let Some(error @ Error::Damaged(_)) = &report.error {
+            tracing::warn!(memory = %report.project, "{error}");
             positions.push(position);
             damaged.push(bindings[position].clone());
         }
@@ -148,11 +149,7 @@ fn lock_and_sync(
     for (position, job) in opened {
         reports.push(match job {
             Ok(job) => job.report,
-            Err(error) => {
-                let report = Report::failed(&bindings[position], error);
-                report.log();
-                report
-            }
+            Err(error) => Report::failed(&bindings[position], error),
         });
     }
     reports

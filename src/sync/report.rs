@@ -145,11 +145,9 @@ impl Report {
             merged = self.merged.len(),
             unsent = self.unsent.len(),
             held = self.held.len(),
+            failed = self.error.is_some(),
             "report"
         );
-        if let Some(error) = &self.error {
-            tracing::warn!(%error, "the sync failed");
-        }
     }
 }
 

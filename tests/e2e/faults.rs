@@ -292,12 +292,21 @@ fn a_sync_waits_only_for_a_consolidation_that_is_really_running() {
 fn the_store_packs_itself_and_stays_whole() {
     let world = World::new();
     let (a, b) = world.pair(&["one"]);
-    for number in 0..2500 {
-        a.write(&format!("logs/{number}.md"), format!("Log {number}.\n"));
+    // Each send adds a pack.
+    const SENDS: usize = 20;
+    for number in 0..SENDS {
+        a.append("one.md", &format!("\nAddition {number}.\n"));
+        a.ok("sync");
     }
-    a.ok("sync");
-    eventually(|| a.git_in_store("count-objects").starts_with("0 objects"));
+    eventually(|| packs_in_store(&a) < SENDS / 2);
+    a.git_in_store("fsck");
 
     b.learn("two");
     converge(&[&b, &a]);
+}
+
+fn packs_in_store(machine: &Machine) -> usize {
+    let counts = machine.git_in_store("count-objects -v");
+    let packs = counts.lines().find_map(|line| line.strip_prefix("packs: "));
+    packs.unwrap().parse().unwrap()
 }
