@@ -152,6 +152,17 @@ impl Error {
     }
 
     /// The exit code of a command that ends with this error.
+    /// The message without the parts that can quote a note, which the log must not hold.
+    pub fn for_log(&self) -> String {
+        match self {
+            Error::Remote(error) => without_server_lines(&error.to_string(), error.words()),
+            Error::Damaged(words) => without_server_lines(&self.to_string(), words),
+            // The parser quotes the value, which can be the title of a section.
+            Error::Policy(PolicyError::Invalid(_)) => "the policy is not valid".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+
     pub fn exit(&self) -> Exit {
         match self {
             Error::Remote(RemoteError::Unreachable(_)) => Exit::Unreachable,
@@ -207,6 +218,19 @@ impl Error {
         };
         Some(hint.to_owned())
     }
+}
+
+/// `message` ends in git's `words`. Those that git passes on from a server's hook are left out,
+/// since a hook may quote the line that it refuses.
+fn without_server_lines(message: &str, words: &str) -> String {
+    let opening = message.strip_suffix(words).expect("the words come last");
+    let mut lines: Vec<&str> = words.lines().collect();
+    let count = lines.len();
+    lines.retain(|line| !line.starts_with("remote:"));
+    if lines.len() < count {
+        lines.push("(`git mem status` has the server's own words)");
+    }
+    format!("{opening}{}", lines.join("\n"))
 }
 
 /// A word of a command that we suggest, safe to paste into a shell.

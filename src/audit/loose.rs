@@ -79,7 +79,7 @@ pub(super) fn fix(
     let mut repairs: Vec<Repair> = fixes.apply(memory).into_iter().map(Repair::Index).collect();
 
     let has_archive = old.meta.contains_key(FORMAT_PATH);
-    if !has_archive && archive_beside(memory) {
+    if !has_archive && archive_beside(memory, &old.meta) {
         repairs.push(Repair::LinesKeptIn(folder.join(SIDE_ARCHIVE)));
     }
     write_changes(folder, &old, memory)?;

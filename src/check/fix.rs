@@ -195,12 +195,12 @@ fn only_namesake<'a>(
     }
 }
 
-/// For a folder that has no `.mem/`: turns the archive's records into lines of a plain file, and
-/// puts their notes back where they were. Returns whether there were any records.
-pub fn archive_beside(memory: &mut Memory) -> bool {
-    let mut records = archive::records(&memory.meta);
-    // The policy is not part of `meta`, so a policy file that the folder has is kept.
-    memory.meta.clear();
+/// For a folder that has no archive: turns the records that a fix made into lines of a plain file,
+/// and puts their notes back where they were. `.mem/` stays as `old_meta` has it. Returns whether
+/// there were any records.
+pub fn archive_beside(memory: &mut Memory, old_meta: &Tree) -> bool {
+    let mut records = archive::records_not_in(&memory.meta, old_meta);
+    memory.meta = old_meta.clone();
     if records.is_empty() {
         return false;
     }

@@ -210,7 +210,7 @@ fn variable(name: &str) -> Option<String> {
 
 /// The time of this run. Tests set `GIT_MEM_NOW`, so that dates and commit names repeat.
 fn now() -> Result<jiff::Timestamp> {
-    let Ok(given) = std::env::var("GIT_MEM_NOW") else {
+    let Some(given) = variable("GIT_MEM_NOW") else {
         return Ok(jiff::Timestamp::now());
     };
     given.parse().map_err(|_| {

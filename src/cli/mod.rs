@@ -104,7 +104,7 @@ pub fn run() -> ExitCode {
         Ok(exit) => exit,
         Err(error) => {
             if is_unattended {
-                tracing::error!("{error}");
+                tracing::error!("{}", error.for_log());
             }
             output::error("", &error);
             error.exit()

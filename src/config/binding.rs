@@ -185,6 +185,12 @@ impl Binding {
         GlobSet::new(globs)
     }
 
+    /// The files that stay on this machine, for a binding that the config has accepted.
+    pub fn private_files(&self) -> GlobSet {
+        self.private_patterns()
+            .expect("the config holds only valid patterns")
+    }
+
     /// The key of the team memory that appears inside this one.
     pub fn team_key(&self) -> String {
         format!("{}-team", self.key)

@@ -77,9 +77,7 @@ pub fn remove(machine: &Machine, binding: &Binding, given: &[String]) -> Result<
         Ok(())
     })?;
 
-    let still_private = updated
-        .private_patterns()
-        .expect("the config holds only valid patterns");
+    let still_private = updated.private_files();
     for path in view.local().files.keys() {
         if named.matcher.is_match(path) && still_private.is_match(path) {
             return Err(Error::refused(

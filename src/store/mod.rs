@@ -78,8 +78,21 @@ fn init_repository(path: &Path) -> Result<(), git2::Error> {
     options.external_template(false);
     options.initial_head("main");
     let repo = Repository::init_opts(path, &options)?;
+    allow_all_names(&repo)?;
     // Only a purge may drop objects: the journal of a sync names some that no ref does.
     repo.config()?.set_str("gc.pruneExpire", "never")
+}
+
+/// git2 refuses to build a tree with a name that some system could take for `.git`, such as
+/// `git~1.`. The store is never checked out, and one such file must not stop a whole sync.
+fn allow_all_names(repo: &Repository) -> Result<(), git2::Error> {
+    let mut config = repo.config()?;
+    for key in ["core.protectNTFS", "core.protectHFS"] {
+        if config.get_bool(key) != Ok(false) {
+            config.set_bool(key, false)?;
+        }
+    }
+    Ok(())
 }
 
 fn open_repository(path: &Path) -> Result<Repository, git2::Error> {

@@ -25,12 +25,16 @@ impl Store {
             .at(&objects)?;
         let name = self.write_pack(draft.path()).map_err(unwritten)?;
         // Git finds a pack by its index, so the index goes last.
-        for extension in ["pack", "idx"] {
-            let file = format!("pack-{name}.{extension}");
-            let written = draft.path().join(&file);
-            let target = objects.join("pack").join(&file);
-            disk::flush(&written)?;
-            std::fs::rename(written, &target).at(&target)?;
+        let files = [format!("pack-{name}.pack"), format!("pack-{name}.idx")];
+        for file in &files {
+            disk::flush(&draft.path().join(file))?;
+        }
+        // A backup may have left this folder out while it was empty.
+        let packs = objects.join("pack");
+        std::fs::create_dir_all(&packs).at(&packs)?;
+        for file in &files {
+            let target = packs.join(file);
+            std::fs::rename(draft.path().join(file), &target).at(&target)?;
         }
         self.unflushed.borrow_mut().clear();
         Ok(())

@@ -1,6 +1,6 @@
 //! Reading and writing the files of a commit.
 
-use super::{Commit, Store, to_id, to_oid, unwritten};
+use super::{Commit, Store, allow_all_names, to_id, to_oid, unwritten, upkeep};
 use crate::error::{Error, Result};
 use crate::memory::tree::MAX_FILES;
 use crate::memory::{Blob, Id, MemoryPath, Tree};
@@ -107,6 +107,7 @@ impl Store {
     pub fn require_files(&self, commit: Id) -> Result<()> {
         for (path, id) in self.list_tree(commit)? {
             if !self.has_object(id)? {
+                upkeep::ask_for_check(self.path());
                 return Err(Error::Damaged(format!(
                     "the content of {path} is missing ({id})"
                 )));
@@ -161,6 +162,7 @@ impl Store {
     /// Writes `files` as a tree. Only what differs from `like`, a commit or a tree, is written,
     /// and a file that is executable there stays so.
     pub fn write_tree(&self, files: &Tree, like: Option<Id>) -> Result<Id> {
+        allow_all_names(&self.repo).map_err(unwritten)?;
         let mut new_files = Vec::with_capacity(files.len());
         for (path, content) in files {
             new_files.push(NewFile { path, content });

@@ -3,10 +3,10 @@
 use crate::disk::{self, Lock};
 use crate::error::{At, Result};
 use crate::git::maintenance;
+use crate::memory::Id;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use walkdir::{DirEntry, WalkDir};
 
 /// Each save and each fetch adds a pack, and every lookup may try them all.
 const MOST_PACKS: usize = 16;
@@ -17,25 +17,39 @@ const MOST_LOOSE_IN_SAMPLE: usize = 4;
 const CHECK_REQUEST: &str = "needs-check";
 const SET_ASIDE_PREFIX: &str = "damaged-";
 
-/// Removes what a crash left under `folder`, which would make git refuse to go on.
-///
-/// We hold the lock, so any `.lock` file here was left by a process that died. An empty file is a
-/// ref that was being written when the power failed.
-pub fn remove_leftovers(folder: &Path, depth: usize, _held: &Lock) {
-    // The folder need not exist yet, and what cannot be removed fails later with git's own message.
-    for entry in WalkDir::new(folder).max_depth(depth).into_iter().flatten() {
-        if is_leftover(&entry) {
-            let removed = fs::remove_file(entry.path());
-            tracing::debug!(path = %entry.path().display(), ?removed, "found a leftover of a crash");
+/// We hold the store's lock alone, so any `.lock` file at its top was left by a process that died.
+pub fn remove_stale_locks(store: &Path, _whole_store: &Lock) -> Result<()> {
+    for file in disk::list_folder(store)? {
+        if has_extension(&file, "lock") {
+            remove_leftover(&file)?;
         }
     }
+    Ok(())
 }
 
-fn is_leftover(entry: &DirEntry) -> bool {
-    if !entry.file_type().is_file() {
-        return false;
+/// Removes what a crash left among the refs under `prefix`, which would make git refuse to go on:
+/// lock files, and refs that were being written when the power failed. A save or a fetch writes
+/// those again. `_held` is a lock that keeps every other process away from these refs.
+pub fn mend_refs(store: &Path, prefix: &str, _held: &Lock) -> Result<()> {
+    for path in disk::list_folder(&store.join(prefix))? {
+        let name = format!("{prefix}{}", disk::file_name(&path));
+        if path.is_dir() {
+            mend_refs(store, &format!("{name}/"), _held)?;
+        } else if has_extension(&path, "lock") || is_garbled_ref(&path)? {
+            remove_leftover(&path)?;
+        }
     }
-    has_extension(entry.path(), "lock") || entry.metadata().is_ok_and(|file| file.len() == 0)
+    Ok(())
+}
+
+fn is_garbled_ref(file: &Path) -> Result<bool> {
+    let text = disk::read_text(file)?;
+    Ok(text.is_some_and(|text| Id::try_from(text.trim().to_owned()).is_err()))
+}
+
+fn remove_leftover(file: &Path) -> Result<()> {
+    tracing::debug!(path = %file.display(), "removing what a crash left");
+    disk::remove_if_present(file)
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -81,6 +95,12 @@ pub fn drop_unreachable(store: &Path, _whole_store: &Lock) -> Result<()> {
     // A fetch that was killed leaves one of these, and git would then keep its whole pack.
     for keep in pack_files(store, "keep")? {
         fs::remove_file(&keep).at(&keep)?;
+    }
+    // A save that was killed can leave a pack with no index, which git would not look at.
+    for pack in pack_files(store, "pack")? {
+        if !pack.with_extension("idx").exists() {
+            fs::remove_file(&pack).at(&pack)?;
+        }
     }
     maintenance::drop_unreachable(store)
 }

@@ -52,7 +52,7 @@ pub fn may_have_changes(machine: &Machine, binding: &Binding) -> bool {
     let Ok(state) = SyncState::load(machine, &binding.key) else {
         return true;
     };
-    let Some(rest) = Rest::load(machine, &binding.key, &state) else {
+    let Some(rest) = Rest::load(machine, binding, &state) else {
         return true;
     };
     !matches!(rest.has_times_of(binding), Ok(true))

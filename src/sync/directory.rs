@@ -34,7 +34,6 @@ pub struct Directory {
     pub skipped: Vec<Held>,
     /// A hash of the names, sizes and times, each taken before the content was read.
     pub(super) times_hash: u64,
-    rules_hash: u64,
 }
 
 /// A file as it was read.
@@ -47,8 +46,7 @@ impl Directory {
     pub fn read(binding: &Binding) -> Result<Directory> {
         let found = walk::find_files(binding)?;
         let results = read_in_parallel(&found.files);
-        let rules_hash = rules_hash(binding);
-        let mut times = hasher_from(rules_hash);
+        let mut times = DefaultHasher::new();
         let mut files = Vec::with_capacity(found.files.len());
         let mut skipped = found.skipped;
         for (file, result) in found.files.into_iter().zip(results) {
@@ -66,7 +64,6 @@ impl Directory {
             files: Tree::from_iter(files),
             skipped,
             times_hash: times.finish(),
-            rules_hash,
         })
     }
 
@@ -110,7 +107,7 @@ impl Directory {
     }
 
     pub(super) fn content_hash(&self) -> u64 {
-        let mut hasher = hasher_from(self.rules_hash);
+        let mut hasher = DefaultHasher::new();
         for (path, content) in &self.files {
             (path, content.id()).hash(&mut hasher);
         }
@@ -194,29 +191,12 @@ fn read_in_parallel(files: &[FoundFile]) -> Vec<io::Result<ReadFile>> {
 
 /// What [`Directory::read`] would give as its `times_hash`. It reads no file.
 pub fn times_hash(binding: &Binding) -> Result<u64> {
-    let mut hasher = hasher_from(rules_hash(binding));
+    let mut hasher = DefaultHasher::new();
     for file in walk::find_files(binding)?.files {
         let metadata = file.on_disk.metadata().at(&file.on_disk)?;
         hash_times(&mut hasher, &file.path, &metadata);
     }
     Ok(hasher.finish())
-}
-
-/// It goes into both hashes of a directory, since other rules mean other work for the same files.
-fn rules_hash(binding: &Binding) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    env!("CARGO_PKG_VERSION").hash(&mut hasher);
-    binding.private.hash(&mut hasher);
-    binding.only.hash(&mut hasher);
-    binding.remote.hash(&mut hasher);
-    binding.branch.hash(&mut hasher);
-    hasher.finish()
-}
-
-fn hasher_from(rules_hash: u64) -> DefaultHasher {
-    let mut hasher = DefaultHasher::new();
-    rules_hash.hash(&mut hasher);
-    hasher
 }
 
 fn hash_times(hasher: &mut DefaultHasher, path: &str, metadata: &Metadata) {

@@ -6,11 +6,11 @@ use super::editor::Editor;
 use super::last_sync::LastSync;
 use super::locked::{LockedReplica, enter_store};
 use super::options::{Options, Reach};
-use super::rebuild;
+use super::rebuild::{self, StoreRepair};
 use super::replica::Replica;
 use super::report::Report;
 use super::steps::{self, Job, Prepare};
-use crate::config::{Binding, BindingKind, Machine};
+use crate::config::{Binding, BindingKind, Config, Machine};
 use crate::disk::Lock;
 use crate::error::{Error, Result};
 use crate::git::{GitRemote, Project, Settings, Transport};
@@ -91,7 +91,7 @@ fn retry_after_repair(
     let mut damaged = Vec::new();
     for (position, report) in reports.iter().enumerate() {
         if let Some(error @ Error::Damaged(_)) = &report.error {
-            tracing::warn!(memory = %report.project, "{error}");
+            tracing::warn!(memory = %report.project, "{}", error.for_log());
             positions.push(position);
             damaged.push(bindings[position].clone());
         }
@@ -99,18 +99,38 @@ fn retry_after_repair(
     if positions.is_empty() {
         return;
     }
-    let old_store = match rebuild::set_aside_if_damaged(machine, bindings) {
-        Ok(old_store) => old_store,
+    let repair = match repair_and_reload(machine, bindings, &mut damaged) {
+        Ok(repair) => repair,
         Err(error) => {
+            // The other reports go on saying that the store is damaged.
             reports[positions[0]].error = Some(error);
             return;
         }
     };
     let again = lock_and_sync(machine, &damaged, options, prepare);
     for (position, mut report) in positions.into_iter().zip(again) {
-        report.damaged_store = old_store.clone();
+        match &repair {
+            StoreRepair::NotNeeded => {}
+            StoreRepair::Refilled => report.repaired_store = true,
+            StoreRepair::SetAside(old_store) => report.damaged_store = Some(old_store.clone()),
+        }
         reports[position] = report;
     }
+}
+
+/// The first try, or the repair, may have made more files private. `retried` gets those patterns.
+fn repair_and_reload(
+    machine: &Machine,
+    bindings: &[Binding],
+    retried: &mut [Binding],
+) -> Result<StoreRepair> {
+    let repair = rebuild::repair(machine, bindings)?;
+    for saved in Config::load(machine)?.bindings {
+        if let Some(binding) = retried.iter_mut().find(|binding| binding.key == saved.key) {
+            binding.private = saved.private;
+        }
+    }
+    Ok(repair)
 }
 
 fn fail_all(bindings: &[Binding], error: impl Fn() -> Error) -> Vec<Report> {

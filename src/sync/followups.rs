@@ -6,7 +6,7 @@ use crate::memory::comment::{self, DisagreementComment};
 use crate::memory::tree::changed;
 use crate::memory::{Blob, Document, Frontmatter, Memory, MemoryPath, Tree};
 use crate::merge::follow_pins;
-use crate::merge::renames::renames;
+use crate::merge::renames::{Renames, renames};
 use globset::GlobSet;
 use std::collections::BTreeSet;
 
@@ -20,26 +20,57 @@ struct Succession {
     new: MemoryPath,
 }
 
+impl Succession {
+    /// What must be added to `private` for the file to stay private.
+    fn new_pattern(&self, private: &GlobSet) -> Option<String> {
+        if !private.is_match(&self.old) || private.is_match(&self.new) {
+            return None;
+        }
+        tracing::debug!(old = %self.old, new = %self.new, "a private file has a new name");
+        Some(globset::escape(&self.new))
+    }
+}
+
 /// `new` is `old` with what was written to the directory since.
 pub fn apply(replica: &mut Replica, old: &Memory, new: &mut Memory) {
     let renamed = renames(&old.files, &new.files);
     follow_pins(new, &renamed);
 
     let private = replica.private();
-    let mut successions = successors_of_private_files(&old.files, &new.files, &private);
-    for (old, new) in renamed {
-        successions.insert(Succession { old, new });
-    }
-    for succession in successions {
-        pass_on_holds(replica, succession, &private);
+    for succession in successions(&old.files, &new.files, renamed, &private) {
+        replica
+            .binding
+            .private
+            .extend(succession.new_pattern(&private));
+        let removed = &mut replica.state.removed_by_rewrite;
+        if removed.remove(&succession.old) {
+            removed.insert(succession.new);
+        }
     }
     archive_dropped_versions(old, new, &replica.machine.stamp());
 }
 
-/// For a private file one shared line is enough: a wrong guess only keeps another file here.
-fn successors_of_private_files(old: &Tree, new: &Tree, private: &GlobSet) -> BTreeSet<Succession> {
-    let paths = changed(old, new);
+/// The patterns that keep private each private file of `old` that has another name in `new`.
+pub fn patterns_for_renamed(old: &Tree, new: &Tree, private: &GlobSet) -> Vec<String> {
+    successions(old, new, renames(old, new), private)
+        .iter()
+        .filter_map(|succession| succession.new_pattern(private))
+        .collect()
+}
+
+/// The renames, and more: for a private file one shared line is enough, since a wrong guess only
+/// keeps another file here.
+fn successions(
+    old: &Tree,
+    new: &Tree,
+    renamed: Renames,
+    private: &GlobSet,
+) -> BTreeSet<Succession> {
     let mut successions = BTreeSet::new();
+    for (old, new) in renamed {
+        successions.insert(Succession { old, new });
+    }
+    let paths = changed(old, new);
     for &gone in &paths {
         if new.contains_key(gone) || !private.is_match(gone.as_str()) {
             continue;
@@ -66,18 +97,6 @@ fn shares_a_line(old: &Blob, new: &Blob) -> bool {
         .map(str::trim)
         .filter(|line| line.len() >= SHORTEST_TELLING_LINE && !line.starts_with('#'))
         .any(|line| new_text.contains(line))
-}
-
-/// What had to stay on this machine under its old name stays under its new one.
-fn pass_on_holds(replica: &mut Replica, succession: Succession, private: &GlobSet) {
-    let Succession { old, new } = succession;
-    if private.is_match(old.as_str()) && !private.is_match(new.as_str()) {
-        tracing::debug!(%old, %new, "a private file stays private under its new name");
-        replica.binding.private.push(globset::escape(&new));
-    }
-    if replica.state.removed_by_rewrite.remove(&old) {
-        replica.state.removed_by_rewrite.insert(new);
-    }
 }
 
 /// The agent never sees the version inside a disagreement comment, so when it rewrites the file

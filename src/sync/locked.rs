@@ -13,15 +13,12 @@ use crate::memory::Memory;
 use crate::store::{Store, upkeep};
 use std::ops::{Deref, DerefMut};
 
-/// Deep enough for the refs that a fetch makes for branches with slashes in their names.
-pub const REFS_DEPTH: usize = 12;
-
 /// Takes the lock that every writer of the store shares, and makes the store if there is none.
 pub fn enter_store(machine: &Machine) -> Result<Lock> {
     let lock_path = machine.lock_path("store");
     let store = machine.store_path();
     if let Some(alone) = Lock::if_free(&lock_path)? {
-        upkeep::remove_leftovers(&store, 1, &alone);
+        upkeep::remove_stale_locks(&store, &alone)?;
     }
     let shared = Lock::shared(&lock_path)?;
     Store::create(&store)?;
@@ -45,8 +42,7 @@ impl<'a> LockedReplica<'a> {
         lock: Lock,
         read_settings: impl FnOnce() -> Result<Settings>,
     ) -> Result<LockedReplica<'a>> {
-        let refs = machine.store_path().join(ref_name(&binding.key, ""));
-        upkeep::remove_leftovers(&refs, REFS_DEPTH, &lock);
+        upkeep::mend_refs(&machine.store_path(), &ref_name(&binding.key, ""), &lock)?;
         Ok(LockedReplica {
             saved_state: SyncState::load(machine, &binding.key)?,
             saved_private: binding.private.clone(),

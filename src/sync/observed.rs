@@ -31,7 +31,7 @@ impl Observed {
     /// `directory` has just been read.
     pub fn new(replica: &mut LockedReplica, directory: Directory) -> Result<Observed> {
         checkpoint("after reading");
-        if let Some(rest) = Rest::load(replica.machine, &replica.binding.key, &replica.state)
+        if let Some(rest) = Rest::load(replica.machine, &replica.binding, &replica.state)
             && rest.has_content_of(&directory)
         {
             tracing::debug!("nothing has changed here since the last sync");

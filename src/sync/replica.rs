@@ -80,9 +80,7 @@ impl<'a> Replica<'a> {
 
     /// The files that stay on this machine.
     pub fn private(&self) -> GlobSet {
-        self.binding
-            .private_patterns()
-            .expect("the patterns were checked when the config was loaded")
+        self.binding.private_files()
     }
 
     pub fn signers(&self) -> Signers {

@@ -47,6 +47,9 @@ pub struct Report {
     pub commit: Option<Id>,
     /// Where the old store is now, if it had to be rebuilt.
     pub damaged_store: Option<PathBuf>,
+    /// The store had lost files, and got them back from the directories.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repaired_store: bool,
     #[serde(serialize_with = "as_text")]
     pub error: Option<Error>,
 }

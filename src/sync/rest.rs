@@ -1,6 +1,6 @@
 //! Remembers that a memory had nothing left to do, so that an idle sync need not plan to find out.
 //!
-//! It is a cache. It counts only for the very state and directory that it was made from.
+//! It is a cache. It counts only for the very state, binding and directory that it was made from.
 
 use super::directory::{self, Directory};
 use super::held::{Held, Hold};
@@ -8,6 +8,7 @@ use super::replica::Replica;
 use super::state::{SyncState, side_file};
 use super::swap;
 use crate::config::{Binding, Machine};
+use crate::disk;
 use crate::error::Result;
 use crate::state_file;
 use crate::store::upkeep;
@@ -19,6 +20,7 @@ const FILE_KIND: &str = "rest";
 /// A memory for which there is nothing to do until its directory or its branch changes.
 #[derive(Serialize, Deserialize)]
 pub struct Rest {
+    /// Of the state, and of the rules of the binding.
     state_hash: u64,
     content_hash: u64,
     times_hash: u64,
@@ -41,7 +43,7 @@ impl Rest {
             holds.push((held.path.clone(), held.hold.clone()));
         }
         Ok(Rest {
-            state_hash: hash_of(&replica.state),
+            state_hash: hash_of(&replica.state, &replica.binding),
             content_hash: directory.content_hash(),
             times_hash: directory.times_hash,
             objects_hash: upkeep::objects_hash(replica.store.path())?,
@@ -50,10 +52,13 @@ impl Rest {
         })
     }
 
-    /// `None` if the state has changed since, or a writer has touched a file that was replaced.
-    pub fn load(machine: &Machine, key: &str, state: &SyncState) -> Option<Rest> {
-        let rest: Rest = state_file::load_expendable(&side_file(machine, key, FILE_KIND))?;
-        if rest.state_hash != hash_of(state) || !state.swaps.iter().all(swap::is_untouched) {
+    /// `None` if the state or the rules have changed since, or a writer has touched a file that was
+    /// replaced.
+    pub fn load(machine: &Machine, binding: &Binding, state: &SyncState) -> Option<Rest> {
+        let path = side_file(machine, &binding.key, FILE_KIND);
+        let rest: Rest = state_file::load_expendable(&path)?;
+        if rest.state_hash != hash_of(state, binding) || !state.swaps.iter().all(swap::is_untouched)
+        {
             return None;
         }
         Some(rest)
@@ -62,6 +67,11 @@ impl Rest {
     pub fn save(&self, replica: &Replica) {
         let path = side_file(replica.machine, &replica.binding.key, FILE_KIND);
         state_file::save_expendable(&path, self);
+    }
+
+    /// It names the files that are held, so a purge deletes it.
+    pub fn forget(machine: &Machine, key: &str) -> Result<()> {
+        disk::remove_if_present(&side_file(machine, key, FILE_KIND))
     }
 
     pub fn has_content_of(&self, directory: &Directory) -> bool {
@@ -96,8 +106,14 @@ impl Rest {
     }
 }
 
-fn hash_of(state: &SyncState) -> u64 {
+/// Other rules, or another release, can mean other work for the same files.
+fn hash_of(state: &SyncState, binding: &Binding) -> u64 {
     let mut hasher = DefaultHasher::new();
     state_file::to_json(state).hash(&mut hasher);
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
+    binding.private.hash(&mut hasher);
+    binding.only.hash(&mut hasher);
+    binding.remote.hash(&mut hasher);
+    binding.branch.hash(&mut hasher);
     hasher.finish()
 }

@@ -4,6 +4,7 @@ use super::editor::Editor;
 use super::locked::enter_store;
 use super::message;
 use super::replica::Replica;
+use super::rest::Rest;
 use super::staging::discard_staged;
 use super::state::{self, SyncState, ref_name};
 use crate::config::Machine;
@@ -151,6 +152,7 @@ pub fn drop_unreachable(machine: &Machine) -> Result<()> {
     store.delete_refs(KEPT_REFS)?;
     for key in state::keys_in(&path)? {
         delete_stray_fetches(&store, &key)?;
+        Rest::forget(machine, &key)?;
         for object in SyncState::load(machine, &key)?.objects() {
             store.keep_if_present(&format!("{KEPT_REFS}{object}"), object)?;
         }

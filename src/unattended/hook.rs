@@ -110,7 +110,7 @@ fn start_conversation(machine: &Machine, cwd: &Path) -> Result<HookAnswer> {
     match briefing::at_start(machine, &bindings) {
         Ok(context) => answer.context = context,
         // The agent loads its own index all the same, and the notices may say what is wrong.
-        Err(error) => warn!(%error, "going on without a briefing"),
+        Err(error) => warn!("going on without a briefing: {}", error.for_log()),
     }
     for binding in &bindings {
         let untold = notices::take_untold(machine, &binding.key);

@@ -64,6 +64,9 @@ pub fn events(report: &Report) -> Vec<String> {
     if report.refilled {
         texts.push("the memory directory was missing or empty, and was refilled".to_owned());
     }
+    if report.repaired_store {
+        texts.push("the store was damaged, and was repaired from the directory".to_owned());
+    }
     if let Some(old) = &report.damaged_store {
         texts.push(format!(
             "the store was damaged and was rebuilt; the old one is {}",

@@ -107,7 +107,7 @@ pub(super) fn clear_standing(machine: &Machine, key: &str) {
 
 /// Logs the error that ended a hook or a job, and makes it the standing notice under `GENERAL`.
 pub(super) fn keep_failure(machine: &Machine, error: &Error) {
-    tracing::error!("{error}");
+    tracing::error!("{}", error.for_log());
     set(machine, GENERAL, &[notice_text::of_error(error)], &[]);
 }
 

@@ -53,7 +53,7 @@ pub fn run(machine: &Machine, bindings: &[Binding], reach: Reach, teams: Teams) 
     };
     for report in &reports {
         if let Some(error) = &report.error {
-            tracing::error!(memory = %report.project, "{error}");
+            tracing::error!(memory = %report.project, "{}", error.for_log());
         }
     }
     for binding in bindings {

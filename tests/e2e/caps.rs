@@ -263,3 +263,15 @@ fn fix_in_a_committed_folder_keeps_what_it_evicts_beside_the_index() {
     assert_contains(&a.read("MEMORY-archive.md"), &pointer("n0"));
     assert!(a.has("n0.md"));
 }
+
+#[test]
+fn a_fix_leaves_other_files_in_a_folders_mem_alone() {
+    let world = World::new();
+    let a = world.machine("a");
+    let folder = a.project.join("notes");
+    write(&folder.join("MEMORY.md"), pointer("gone"));
+    write(&folder.join(".mem/todo.txt"), "Not git-mem's.\n");
+
+    a.ok("check --fix notes").says("gone.md");
+    assert_eq!(read(&folder.join(".mem/todo.txt")), "Not git-mem's.\n");
+}

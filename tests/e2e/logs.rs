@@ -149,25 +149,24 @@ fn a_credential_that_no_caller_took_out_is_still_not_logged() {
 }
 
 #[test]
-fn what_a_remote_says_is_masked_and_kept_to_one_line() {
+fn what_a_servers_hook_says_is_in_the_status_and_not_in_the_log() {
     let world = World::new();
     let a = synced_machine(&world);
-    let refusal = format!("printf 'no {}\\n\\033]0;title\\007\\n'; exit 1", token());
     script(
         &PathBuf::from(&world.remote).join("hooks/pre-receive"),
-        &refusal,
+        &format!("echo 'refused: {NOTE_TEXT}'; exit 1"),
     );
-    a.learn("two");
+    learn_recognisable_note(&a);
     a.ok("background send");
 
     let log = read_log(&a);
-    assert!(log.contains("no ghp_****"), "{log}");
-    assert!(!log.contains(&token()), "{log}");
-    assert!(!log.contains(['\x1b', '\x07']), "{log}");
+    assert!(log.contains("pre-receive hook declined"), "{log}");
+    assert!(!log.contains(NOTE_TEXT), "{log}");
     assert!(
         log.lines().all(|line| line.contains(" [background send] ")),
         "{log}"
     );
+    a.mem("status").says(&format!("refused: {NOTE_TEXT}"));
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod caps;
 mod client;
 mod compatibility;
+mod damage;
 mod faults;
 mod flushes;
 mod forge;

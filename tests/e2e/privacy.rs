@@ -198,3 +198,17 @@ fn a_name_that_became_private_offline_is_not_sent_nor_is_an_edited_rename() {
     a.ok("sync");
     assert_lacks(&world.objects_in(&world.remote), "layoffs");
 }
+
+#[test]
+fn a_renamed_private_file_is_sent_once_it_is_released() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one"]);
+    a.write("pay.md", "The raise is due in May.\n");
+    a.ok("private pay");
+    a.ok("sync");
+    std::fs::rename(a.memory.join("pay.md"), a.memory.join("salary.md")).unwrap();
+    a.ok("sync").never_says("salary.md");
+
+    a.ok("private --remove salary.md");
+    a.ok("sync").says("sent     salary.md");
+}

@@ -318,3 +318,14 @@ fn merge_file_leaves_its_result_in_ours() {
     a.mem("merge-file base ours theirs --name picture.png")
         .exits(1);
 }
+
+#[test]
+fn a_name_that_windows_could_take_for_git_syncs() {
+    let world = World::new();
+    let (a, b) = world.pair(&["one"]);
+    // As in a store that an earlier release made.
+    a.git_in_store("config --unset core.protectNTFS");
+    a.write("git~1.", "An odd name.\n");
+    converge(&[&a, &b]);
+    assert_eq!(b.read("git~1."), "An odd name.\n");
+}

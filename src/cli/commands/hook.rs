@@ -34,7 +34,7 @@ impl Hook {
 pub fn run_words(words: &[String]) {
     match std::panic::catch_unwind(|| answer_event(words)) {
         Ok(Ok(())) => {}
-        Ok(Err(error)) => tracing::error!("{error}"),
+        Ok(Err(error)) => tracing::error!("{}", error.for_log()),
         // The panic handler has logged it.
         Err(_panic) => {}
     }

@@ -73,6 +73,9 @@ fn say_news(out: &Output, label: &str, report: &Report, tense: Tense) -> bool {
             old.display()
         ));
     }
+    if report.repaired_store {
+        output::problem("warning: the store was damaged, and has been repaired from the directory");
+    }
     if report.refilled {
         out.say(format!(
             "{label}The memory directory was missing or empty, and {} refilled.",

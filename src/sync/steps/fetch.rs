@@ -99,7 +99,10 @@ fn adopt_or_stop(job: &mut Job, mut attempt: Attempt) -> Result<Attempt> {
     // Nothing is taken from this branch, but a directory that is behind its own history catches up.
     let may_write = !job.options.dry_run && !matches!(refusal, Error::Damaged(_));
     if may_write && let Err(error) = delivery::catch_up(&mut job.replica, &mut job.report) {
-        tracing::warn!(%error, "could not bring the directory up to its history");
+        tracing::warn!(
+            "the directory stays behind its history: {}",
+            error.for_log()
+        );
     }
     Err(refusal)
 }

@@ -103,18 +103,22 @@ fn take_answer(
         Ok(pushed) => pushed,
         Err(error) => return Ok(PushResult::Failed(blame_remote(replica, &error)?)),
     };
-    tracing::debug!(%commit, ?pushed, "the push was answered");
     replica.state.unconfirmed.retain(|other| *other != commit);
     let progress = &planned.progress;
     let may_retry = progress.attempt < MOST_ATTEMPTS && progress.standstills < MOST_STANDSTILLS;
     match pushed {
         Pushed::Landed => {
+            tracing::debug!(%commit, "the push landed");
             replica.state.move_tip(Some(commit));
             note_as_fetched(job, commit);
             Ok(PushResult::Landed(commit))
         }
-        Pushed::Raced(_) if may_retry => Ok(PushResult::Raced),
+        Pushed::Raced(_) if may_retry => {
+            tracing::debug!(%commit, "another push got there first");
+            Ok(PushResult::Raced)
+        }
         Pushed::Raced(words) | Pushed::Rejected(words) => {
+            tracing::debug!(%commit, "the push was refused");
             let error = blame_remote(replica, &RemoteError::Rejected(words))?;
             Ok(PushResult::Failed(error))
         }

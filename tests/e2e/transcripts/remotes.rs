@@ -1,7 +1,8 @@
 //! Remotes that are away, that refuse or that hold the wrong thing, and a store that is damaged.
 
 use super::transcript::Transcript;
-use crate::world::{Machine, Run, script, write};
+use crate::damage::remove_blob;
+use crate::world::{script, write};
 use std::fs;
 use std::path::Path;
 
@@ -177,32 +178,7 @@ fn bad_content_on_the_branch() {
     t.finish("remote_bad_content");
 }
 
-/// Takes the blob with this content out of the machine's store.
-fn remove_blob(machine: &Machine, content: &str) {
-    let store = machine.store();
-    // An object cannot be deleted from a pack, so the packs become loose objects first.
-    let unpack = r#"mkdir -p objects/pack && mv objects/pack packs && mkdir objects/pack
-        for pack in packs/*.pack; do
-            [ ! -e "$pack" ] || git --git-dir . unpack-objects -q <"$pack" || exit
-        done
-        rm -r packs"#;
-    Run::of(
-        machine
-            .command("sh")
-            .args(["-c", unpack])
-            .current_dir(&store),
-        "",
-    )
-    .exits(0);
-    let hashed = Run::of(
-        machine.command("git").args(["hash-object", "--stdin"]),
-        content,
-    );
-    let (folder, file) = hashed.stdout.trim().split_at(2);
-    fs::remove_file(store.join("objects").join(folder).join(file)).unwrap();
-}
-
-/// A blob that cannot be read is an error, and the next sync rebuilds the store, even an idle one.
+/// A blob that cannot be read is an error, and the next sync repairs the store, even an idle one.
 #[test]
 fn missing_blob() {
     let t = Transcript::new();
