@@ -221,8 +221,10 @@ pub(super) fn may_be_half_written(file: &Path, old: &Blob, new: &Blob) -> bool {
 }
 
 fn was_just_written(file: &Path) -> bool {
-    let Ok(written) = file.metadata().and_then(|metadata| metadata.modified()) else {
-        return false;
+    let written = match file.metadata().and_then(|metadata| metadata.modified()) {
+        Ok(written) => written,
+        // It was renamed or deleted after we read it, so someone is at work on it.
+        Err(error) => return error.kind() == io::ErrorKind::NotFound,
     };
     let distance = match file_clock().duration_since(written) {
         Ok(age) => age,
@@ -230,4 +232,18 @@ fn was_just_written(file: &Path) -> bool {
         Err(ahead) => ahead.duration(),
     };
     distance < WRITE_TIME
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_file_that_is_gone_by_the_time_of_the_check_is_not_trusted() {
+        let folder = tempfile::tempdir().unwrap();
+        let gone = folder.path().join("note.md");
+        let old = Blob::new("One fact.\nAnother.\n");
+        assert!(may_be_half_written(&gone, &old, &Blob::new("One fa")));
+        assert!(!may_be_half_written(&gone, &old, &Blob::new("Other.\n")));
+    }
 }

@@ -57,7 +57,7 @@ fn random_action(rng: &mut Rng) -> AgentAction {
 }
 
 /// The names of the topic files that agents made, in order.
-pub fn entries_in(dir: &Path) -> Vec<String> {
+fn entries_in(dir: &Path) -> Vec<String> {
     let mut names = Vec::new();
     for file in disk::list_folder(dir).unwrap() {
         let name = disk::file_name(&file);

@@ -1,15 +1,16 @@
 //! A few machines that share one memory, and the course of one run.
 
-use super::agent::{Agent, SlowWriter, entries_in};
+use super::agent::{Agent, SlowWriter};
 use super::control;
 use super::faults::{Circumstances, Interference, UserCommand};
 use super::judge::{self, Verdict};
 use super::ledger::Ledger;
 use super::member::{BRANCH, KEY, Member};
 use super::remote::SimulatedRemote;
-use crate::memory::{Id, Memory};
+use crate::memory::{INDEX, Id, Memory};
 use crate::merge::changes::Change;
 use crate::store::Store;
+use crate::sync::directory::Directory;
 use crate::sync::state::SyncState;
 use crate::sync::{Options, Report, update_state};
 use fastrand::Rng;
@@ -123,7 +124,9 @@ impl Fleet {
         let is_level = state.tip == self.tip()
             && state.seen.is_none()
             && member.entries_at(state.local) == published;
-        let is_wipe = published.len() >= 3 && entries_in(&member.binding.dir).is_empty();
+        // Text that the caps moved out of the index is in a topic file too.
+        let files = Directory::read(&member.binding).unwrap().files;
+        let is_wipe = published.len() >= 3 && files.keys().all(|path| path == INDEX);
         if is_level && is_wipe {
             published
         } else {
