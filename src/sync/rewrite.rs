@@ -157,8 +157,10 @@ pub fn drop_unreachable(machine: &Machine) -> Result<()> {
             store.keep_if_present(&format!("{KEPT_REFS}{object}"), object)?;
         }
     }
+    // Windows cannot delete a pack that is open.
+    drop(store);
     upkeep::drop_unreachable(&path, &lock)?;
-    store.delete_refs(KEPT_REFS)?;
+    Store::open(&path)?.delete_refs(KEPT_REFS)?;
     log::clear(machine)
 }
 
