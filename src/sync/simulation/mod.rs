@@ -1,6 +1,6 @@
 //! A seeded simulation of the real engine, on real files and real stores.
 //!
-//! `SEEDS=0..10000 cargo test --release --lib nothing_is_lost` makes a long run.
+//! `SEEDS=0..5000 cargo test --release --lib nothing_is_lost` makes a long run.
 
 mod agent;
 pub mod control;
