@@ -155,7 +155,7 @@ fn restore_held(
     memory: &mut Memory,
     mut paths: Vec<&str>,
 ) -> Result<Vec<String>> {
-    let published = replica.memory_at(replica.state.tip)?.files;
+    let published = replica.published()?.files;
     paths.retain(|path| published.contains_key(*path));
     for &path in &paths {
         let content = with_text_since(path, &published[path], memory.files.get(path));

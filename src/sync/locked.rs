@@ -43,10 +43,11 @@ impl<'a> LockedReplica<'a> {
         read_settings: impl FnOnce() -> Result<Settings>,
     ) -> Result<LockedReplica<'a>> {
         upkeep::mend_refs(&machine.store_path(), &ref_name(&binding.key, ""), &lock)?;
+        let state = SyncState::load(machine, &binding.key)?;
         Ok(LockedReplica {
-            saved_state: SyncState::load(machine, &binding.key)?,
+            saved_state: state.clone(),
             saved_private: binding.private.clone(),
-            replica: Replica::open(machine, binding, read_settings)?,
+            replica: Replica::open(machine, binding, state, read_settings)?,
             lock,
         })
     }

@@ -28,9 +28,9 @@ impl<'a> Replica<'a> {
     pub(super) fn open(
         machine: &'a Machine,
         binding: &Binding,
+        mut state: SyncState,
         read_settings: impl FnOnce() -> Result<Settings>,
     ) -> Result<Replica<'a>> {
-        let mut state = SyncState::load(machine, &binding.key)?;
         let source = source_of(binding);
         if state.source != source {
             tracing::debug!("no sync with this remote and branch is on record");
@@ -57,6 +57,11 @@ impl<'a> Replica<'a> {
         let tree = self.store.read_tree(object)?;
         let is_delivered = |path: &str| self.binding.covers(path);
         Ok(Memory::from_past_tree(tree, is_delivered))
+    }
+
+    /// The memory as the branch had it when it was last seen.
+    pub fn published(&self) -> Result<Memory> {
+        self.memory_at(self.state.tip)
     }
 
     /// Fails if the store has lost the content of a file. Most content is taken from the directory,

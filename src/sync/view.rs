@@ -6,6 +6,7 @@ use super::planner::Plan;
 use super::replica::Replica;
 use super::report::{Outgoing, Report};
 use super::snapshot::Snapshot;
+use super::state::SyncState;
 use super::steps::plan::{Choices, make_plan};
 use crate::config::{Binding, Machine};
 use crate::error::Result;
@@ -32,7 +33,8 @@ impl<'a> View<'a> {
     pub fn open(machine: &'a Machine, binding: &Binding) -> Result<View<'a>> {
         Store::create(&machine.store_path())?;
         let settings = Settings::start_reading(&binding.root)?;
-        let mut replica = Replica::open(machine, binding, settings)?;
+        let state = SyncState::load(machine, &binding.key)?;
+        let mut replica = Replica::open(machine, binding, state, settings)?;
         replica.require_stored_files()?;
         let snapshot = Snapshot::take(&mut replica, Directory::read(binding)?)?;
         Ok(View { replica, snapshot })
@@ -41,11 +43,6 @@ impl<'a> View<'a> {
     /// The memory as it is on this machine, unsent changes included.
     pub fn local(&self) -> &Memory {
         &self.snapshot.local
-    }
-
-    /// The memory as the branch had it when it was last seen.
-    pub fn published(&self) -> Result<Memory> {
-        self.memory_at(self.state.tip)
     }
 
     pub fn preview(&self) -> Result<Preview> {

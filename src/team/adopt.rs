@@ -48,7 +48,7 @@ fn replace_each(
     before_sync: &Tree,
     after_sync: &Tree,
 ) -> Result<()> {
-    let published = team.memory_at(team.state.tip)?.files;
+    let published = team.published()?.files;
     for file in edits {
         let path = MemoryPath::sanitised(&file.path);
         let original = match SharedVersion::read(&team.store, file.original)? {

@@ -239,7 +239,7 @@ pub fn discard(
     given: &[String],
 ) -> Result<DiscardedEdits> {
     let (paths, report) = sync::edit(machine, team, "Discard", |memory, replica| {
-        let published = replica.memory_at(replica.state.tip)?.files;
+        let published = replica.published()?.files;
         let paths = find_edited(&published, &memory.files, personal, given)?;
         for path in &paths {
             set(&mut memory.files, path, published.get(path));
