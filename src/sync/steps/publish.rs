@@ -19,7 +19,7 @@ const MOST_ATTEMPTS: u64 = 40;
 const MOST_STANDSTILLS: u32 = 4;
 /// The longest wait after a lost race grows by this much with each attempt, up to a limit.
 const WAIT_STEP_MILLISECONDS: u64 = 40;
-const MOST_WAIT_STEPS: u64 = 12;
+const MOST_WAIT_STEPS: u64 = 24;
 
 /// A journaled plan, and what became of its commit.
 pub struct Published {
