@@ -107,6 +107,18 @@ pub fn remove_dir_if_present(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a file, and then each folder above it that this leaves empty, up to `top`, which stays.
+pub fn remove_with_empty_folders(file: &Path, top: &Path) -> Result<()> {
+    remove_if_present(file)?;
+    for folder in file.ancestors().skip(1) {
+        // Only an empty folder can be removed.
+        if folder == top || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 /// Replaces a file in one step, through any symlink, and keeps its permissions.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let path = real_path(path);

@@ -1,16 +1,16 @@
 //! How a memory stands: what is unsent, the room under its caps, and what needs attention.
 //! Finding out makes no connection, and changes nothing.
 
-use crate::caps::{Limits, Measure, Moved};
+use crate::caps::{self, Limits, Measure, Moved};
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Exit, Result};
-use crate::memory::{Layer, archive, entry};
+use crate::memory::{Document, Layer, archive, entry};
 use crate::merge::changes::Change;
 use crate::merge::disagreement::{self, Disagreement};
 use crate::stalls;
 use crate::sync::last_sync::LastSync;
 use crate::sync::setbacks::Setbacks;
-use crate::sync::{Held, View};
+use crate::sync::{Held, View, unsent};
 use crate::team::{self, proposals};
 use crate::unattended::notices;
 use serde::{Serialize, Serializer};
@@ -57,6 +57,9 @@ pub struct MemoryStatus {
     /// The files that stay on this machine.
     pub private: Vec<String>,
     pub disagreements: Vec<Disagreement>,
+    /// The files that the index links to, and that are gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead_links: Vec<String>,
     /// What unattended syncs did in the last days.
     pub notices: Vec<String>,
     /// Only a team's memory has any.
@@ -184,12 +187,30 @@ fn read(machine: &Machine, binding: &Binding) -> Result<MemoryStatus> {
         held: [report.held, setbacks.undelivered()].concat(),
         private: private_files(&view),
         disagreements,
+        dead_links: dead_links(&view)?,
         notices: notices::recent_events(machine, &binding.key),
         proposals: open_proposals(machine, binding),
         team: teams.remove(&Layer::default()).map(Box::new),
         teams,
         read_error: None,
     })
+}
+
+fn dead_links(view: &View) -> Result<Vec<String>> {
+    // A team's index is generated from its notes.
+    if view.is_team() {
+        return Ok(Vec::new());
+    }
+    let memory = view.local();
+    let policy = memory.policy();
+    let elsewhere = unsent::files(view, view.directory(), memory)?;
+    let was_deleted = |path: &str| !policy.teams.have(path) && !elsewhere.contains(path);
+    let index = Document::view(memory.files.get(&policy.index));
+    let mut paths = Vec::new();
+    for position in caps::dead_pointers(&index, &memory.files, &was_deleted) {
+        paths.extend(index.blocks[position].path().map(str::to_owned));
+    }
+    Ok(paths)
 }
 
 fn private_files(view: &View) -> Vec<String> {

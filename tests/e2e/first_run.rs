@@ -215,3 +215,28 @@ fn a_typo_in_the_name_of_a_deleted_note_gets_a_suggestion() {
     a.mem("pin depolys").says("did you mean deploys.md?");
     a.mem("restore other").never_says("did you mean");
 }
+
+#[test]
+fn the_repo_may_be_given_without_its_flag() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.learn("one");
+    a.ok(&format!("setup {} --yes", world.remote));
+    assert_eq!(world.bound("b").files(), a.files());
+}
+
+#[test]
+fn status_shows_a_link_to_a_deleted_note_until_it_is_mended() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one", "two"]);
+    a.ok("status").never_says("Dead link");
+    a.remove_file("two.md");
+    a.ok("sync");
+
+    a.ok("status").says("links to two.md, which is gone");
+    a.ok("status --all").says("dead link");
+    let status = a.ok("status --json").json();
+    assert_eq!(status["memories"][0]["dead_links"], json!(["two.md"]));
+    a.ok("restore two.md");
+    a.ok("status").never_says("Dead link");
+}

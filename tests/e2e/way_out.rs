@@ -60,6 +60,24 @@ fn the_guides_uninstall_leaves_plain_files_and_no_hook() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows gets no man pages")]
+fn removing_the_manual_leaves_no_empty_folder_and_no_page_but_another_programs() {
+    let world = World::new();
+    let a = world.machine("a");
+    let share = a.home.join(".local/share");
+    a.ok("manual");
+    assert!(share.join("zsh/site-functions/_git-mem").exists());
+    a.ok("manual --remove");
+    assert_eq!(fs::read_dir(&share).unwrap().count(), 0);
+
+    let foreign_page = share.join("man/man1/git-memo.1");
+    write(&foreign_page, "");
+    a.ok("manual");
+    a.ok("manual --remove");
+    assert_eq!(files_under(&share), [foreign_page]);
+}
+
+#[test]
 fn what_is_restored_stays_and_overwrites_nothing() {
     let world = World::new();
     let (a, b) = world.pair(&["reused"]);

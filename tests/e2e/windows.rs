@@ -274,7 +274,12 @@ fn the_manual_is_a_page_where_git_looks_or_else_says_what_to_use() {
     assert_contains(&read(&page), "<h2>git mem sync</h2>");
     assert!(a.home.join("bash_completion.d/git-mem.bash").exists());
 
+    a.ok("manual --remove");
+    assert!(!page.exists());
+    assert!(!a.home.join("bash_completion.d").exists());
+
     // No folder can be made where a file is.
+    write(&page, "");
     a.git(&format!("config help.htmlPath {}", page.display()));
     a.ok("manual")
         .says("use `git mem -h` and `git mem help COMMAND`");

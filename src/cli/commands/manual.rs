@@ -40,22 +40,34 @@ const COMPLETION_SCRIPTS: [CompletionScript; 3] = [
 /// completions go to your data directory. On Windows it installs the page that `git mem --help` opens, and the
 /// completions for Git Bash.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git mem manual\n  sudo git mem manual --prefix /usr/local")]
+#[command(
+    after_help = "Examples:\n  git mem manual\n  sudo git mem manual --prefix /usr/local\n  git mem manual --remove"
+)]
 pub struct Manual {
     /// Put everything under DIR/share
     #[arg(long, value_name = "DIR")]
     prefix: Option<PathBuf>,
+    /// Remove what it installed
+    #[arg(long)]
+    remove: bool,
     /// Print the command reference as Markdown, and install nothing
-    #[arg(long, conflicts_with = "prefix")]
+    #[arg(long, conflicts_with_all = ["prefix", "remove"])]
     markdown: bool,
 }
 
 impl Manual {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         let top = built_command();
+        let is_for_windows = cfg!(windows) && self.prefix.is_none();
         if self.markdown {
             cx.out.print(reference(&top));
-        } else if cfg!(windows) && self.prefix.is_none() {
+        } else if self.remove && is_for_windows {
+            windows::remove(cx)?;
+            cx.out.say("Removed the help page and the completions.");
+        } else if self.remove {
+            remove(cx, self.prefix.as_deref())?;
+            cx.out.say("Removed the man pages and the completions.");
+        } else if is_for_windows {
             cx.out.say(format!("Installed {}.", windows::install(cx)?));
         } else {
             self.install(cx, &top)?;
@@ -95,15 +107,13 @@ pub fn install_quietly(cx: &Context) -> Result<String> {
 }
 
 fn install(cx: &Context, top: &Command, prefix: Option<&Path>) -> Result<Installed> {
-    let share = match prefix {
-        Some(prefix) => prefix.join("share"),
-        None => cx.machine.data_dir.with_file_name(""),
-    };
+    let share = share_folder(cx, prefix);
     let mut man_folder = share.join(MAN_FOLDER);
     if prefix.is_none()
-        && let Some(folder) = man_folder_beside(&cx.program()?)
+        && let Some(beside) = share_beside(&cx.program()?)
+        && make_writable(&beside.join(MAN_FOLDER))
     {
-        man_folder = folder;
+        man_folder = beside.join(MAN_FOLDER);
     }
     for command in with_subcommands(top) {
         write_man_page(command, &man_folder)?;
@@ -112,6 +122,38 @@ fn install(cx: &Context, top: &Command, prefix: Option<&Path>) -> Result<Install
         disk::replace(&share.join(script.path), script.text)?;
     }
     Ok(Installed { man_folder, share })
+}
+
+fn remove(cx: &Context, prefix: Option<&Path>) -> Result<()> {
+    let share = share_folder(cx, prefix);
+    for script in COMPLETION_SCRIPTS {
+        disk::remove_with_empty_folders(&share.join(script.path), &share)?;
+    }
+    remove_man_pages(&share, &share)?;
+    if prefix.is_none()
+        && let Some(beside) = share_beside(&cx.program()?)
+    {
+        remove_man_pages(&beside, &beside.with_file_name(""))?;
+    }
+    Ok(())
+}
+
+/// They are found by name, so that the page of a command that an older version had goes too.
+fn remove_man_pages(share: &Path, folder_to_keep: &Path) -> Result<()> {
+    for page in disk::list_folder(&share.join(MAN_FOLDER))? {
+        let name = disk::file_name(&page);
+        if name == "git-mem.1" || name.starts_with("git-mem-") && name.ends_with(".1") {
+            disk::remove_with_empty_folders(&page, folder_to_keep)?;
+        }
+    }
+    Ok(())
+}
+
+fn share_folder(cx: &Context, prefix: Option<&Path>) -> PathBuf {
+    match prefix {
+        Some(prefix) => prefix.join("share"),
+        None => cx.machine.data_dir.with_file_name(""),
+    }
 }
 
 /// `git mem` and all the commands under it, as the manual describes them.
@@ -132,16 +174,15 @@ fn with_subcommands(command: &Command) -> Vec<&Command> {
     commands
 }
 
-/// Where `man` looks for the pages of a program in a `bin` folder, if we can write there.
-fn man_folder_beside(program: &Path) -> Option<PathBuf> {
+/// Where `man` looks for the pages of a program in a `bin` folder.
+fn share_beside(program: &Path) -> Option<PathBuf> {
     let bin = program.parent()?;
-    if !bin.ends_with("bin") {
-        return None;
-    }
-    let folder = bin.with_file_name("share").join(MAN_FOLDER);
-    let is_writable =
-        std::fs::create_dir_all(&folder).is_ok() && tempfile::tempfile_in(&folder).is_ok();
-    is_writable.then_some(folder)
+    bin.ends_with("bin").then(|| bin.with_file_name("share"))
+}
+
+/// Makes the folder, and says whether we can write there.
+fn make_writable(folder: &Path) -> bool {
+    std::fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
 }
 
 fn write_man_page(command: &Command, folder: &Path) -> Result<()> {

@@ -17,7 +17,8 @@ use crate::setup::{first_run, front_page};
 ///
 /// Run it on each machine, and again in any project that you want to add. It asks for a private git repo, and can
 /// create one with `gh` or `glab`. It offers the current project and each that has memory here, installs Claude Code's
-/// hooks, the man pages and the completions, and syncs. It offers hooks for each other agent that it finds. An empty repo gets a README that says what it holds.
+/// hooks, the man pages and the completions, and syncs. It offers hooks for each other agent that it finds. An empty
+/// repo gets a README that says what it holds.
 ///
 /// With --yes it asks nothing, and takes only the current project and those that the repo holds already. Each
 /// agent that it finds gets the hooks.
@@ -29,12 +30,15 @@ pub struct Setup {
     /// The URL or path of a private repo [default: the one in use, or else it asks]
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
+    /// The same as --remote
+    #[arg(conflicts_with = "remote")]
+    url: Option<String>,
 }
 
 impl Setup {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         require_usable_options(cx)?;
-        let mut survey = match choose_repo(cx, self.remote) {
+        let mut survey = match choose_repo(cx, self.remote.or(self.url)) {
             Err(Error::Remote(cause)) => return Ok(super::remote::report_unreachable(cause)),
             chosen => chosen?,
         };

@@ -5,6 +5,7 @@ use crate::cli::output::{self, Style};
 use crate::cli::{Context, render};
 use crate::config::Binding;
 use crate::error::{Exit, Result};
+use crate::hint;
 use crate::memory::Layer;
 use crate::memory::text::count;
 use crate::stalls::{self, Stall, StallCause};
@@ -143,6 +144,7 @@ fn print_details(cx: &Context, memory: &MemoryStatus) {
     render::row(out, "Private", &memory.private);
     let held = render::held_lines(&memory.held, memory.dir_to_name.as_deref());
     render::row(out, "Attention", &held);
+    render::row(out, "Dead link", &dead_link_lines(memory));
 
     let mut open = disagreement_lines(memory, "");
     for (layer, team) in memory.all_teams() {
@@ -192,6 +194,19 @@ fn next_lines(next: &[Moved]) -> Vec<String> {
             rest.len()
         ));
     }
+    lines
+}
+
+fn dead_link_lines(memory: &MemoryStatus) -> Vec<String> {
+    if memory.dead_links.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = Vec::new();
+    for path in &memory.dead_links {
+        lines.push(format!("the index links to {path}, which is gone"));
+    }
+    let remedy = "`git mem restore NAME` gets a deleted note back, and `git mem check --fix` drops such links";
+    lines.push(hint::aimed(remedy, memory.dir_to_name.as_deref()));
     lines
 }
 
@@ -289,6 +304,9 @@ fn troubles_of(memory: &MemoryStatus) -> Vec<&'static str> {
     }
     if !memory.disagreements.is_empty() {
         troubles.push("disagreement");
+    }
+    if !memory.dead_links.is_empty() {
+        troubles.push("dead link");
     }
     troubles
 }

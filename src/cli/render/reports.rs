@@ -220,7 +220,7 @@ fn say_changes(out: &Output, label: &str, report: &Report, tense: Tense) -> bool
                 send_verb(report, Tense::Done)
             )
         } else {
-            "there are no notes yet".to_owned()
+            "this memory has no notes of its own yet".to_owned()
         };
     }
     if label.is_empty() {

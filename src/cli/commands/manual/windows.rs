@@ -42,3 +42,9 @@ pub fn install(cx: &Context) -> Result<String> {
     }
     Ok("the page that `git mem --help` opens, and completions for Git Bash".into())
 }
+
+pub fn remove(cx: &Context) -> Result<()> {
+    let home = &cx.machine.home;
+    disk::remove_with_empty_folders(&home.join(BASH_COMPLETION), home)?;
+    disk::remove_if_present(&git::repository::html_folder(&cx.cwd)?.join(PAGE))
+}
