@@ -126,8 +126,10 @@ impl Context {
         let Some(config) = &self.config else {
             return false;
         };
+        let is_set_up = config.bindings.iter().any(Binding::is_main)
+            || defaults::adopts_projects(&self.machine, config);
         self.dir.is_none()
-            && config.bindings.iter().any(Binding::is_main)
+            && is_set_up
             && !is_repository(checkout_of(&self.cwd))
             && find::by_path(&self.machine, config, &self.cwd).is_empty()
     }

@@ -6,6 +6,7 @@ mod context;
 mod curation_report;
 mod disagreements;
 mod global_notes;
+mod guesses;
 mod guests;
 mod help;
 mod output;
@@ -100,6 +101,11 @@ pub fn run() -> ExitCode {
         });
         commands::hook::run_words(words);
         return ExitCode::SUCCESS;
+    }
+
+    if let Some(error) = arguments.first().and_then(|word| guesses::refusal(word)) {
+        output::error("", &error);
+        return ExitCode::from(error.exit() as u8);
     }
 
     // These print the help or a usage error, and exit, if the arguments call for that.

@@ -240,3 +240,19 @@ fn status_shows_a_link_to_a_deleted_note_until_it_is_mended() {
     a.ok("restore two.md");
     a.ok("status").never_says("Dead link");
 }
+
+#[test]
+fn a_newcomers_guesses_are_told_what_to_run() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.mem("delete old-ci").exits(2).says("git mem purge NAME");
+    a.mem("push").exits(2).says("git mem sync");
+    a.mem("restore").exits(2).says("git mem log");
+
+    let outside = a.at(a.home.clone());
+    set_up(&world, &outside);
+    outside
+        .ok("status")
+        .says("in none of your projects")
+        .never_says("Remote");
+}

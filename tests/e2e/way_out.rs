@@ -36,6 +36,10 @@ fn the_guides_uninstall_leaves_plain_files_and_no_hook() {
     unlinked.ok("unlink");
     // These take the index over its cap, and no sync has seen them.
     a.learn_many("late", 210);
+    let advice = a.mem("uninstall").exits(2).text;
+    for command in uninstall_commands().lines() {
+        assert_contains(&advice, command);
+    }
 
     let outside = a.at(a.home.clone());
     outside
@@ -75,6 +79,16 @@ fn removing_the_manual_leaves_no_empty_folder_and_no_page_but_another_programs()
     a.ok("manual");
     a.ok("manual --remove");
     assert_eq!(files_under(&share), [foreign_page]);
+}
+
+#[test]
+fn unlinking_warns_of_what_was_never_sent() {
+    let world = World::new();
+    let (a, b) = world.pair(&["one"]);
+    a.append("one.md", "\nMore.\n");
+    a.ok("unlink --all")
+        .says("will not get the last changes to 1 file");
+    b.ok("unlink --all").never_says("will not get");
 }
 
 #[test]

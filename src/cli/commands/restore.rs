@@ -2,7 +2,7 @@
 
 use crate::cli::{Context, global_notes, output, render};
 use crate::config::Binding;
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::hint;
 use crate::history::restore;
 use crate::history::restore_all::{Unarchived, restore_all};
@@ -18,7 +18,7 @@ use crate::sync::{Hold, Report};
 )]
 pub struct Restore {
     /// Archived or deleted entries
-    #[arg(value_name = "ENTRY", required_unless_present_any = ["held", "all"], add = super::complete::entries())]
+    #[arg(value_name = "ENTRY", add = super::complete::entries())]
     entries: Vec<String>,
     /// The version in this revision, or at this date
     #[arg(long, value_name = "REV")]
@@ -35,6 +35,12 @@ impl Restore {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         if self.all {
             return run_for_all(cx);
+        }
+        if self.entries.is_empty() && !self.held {
+            return Err(Error::usage(
+                "name the note to restore",
+                "`git mem log` shows what was deleted, and `git mem list --state archived` what is archived",
+            ));
         }
         let memories = cx.bound_memories()?;
         let restored = if self.held {
@@ -83,7 +89,7 @@ fn run_for_all(cx: &Context) -> Result<Exit> {
         }
     }
     if lines.is_empty() && exit == Exit::Done {
-        cx.out.say("Nothing is archived.");
+        cx.out.say("Nothing is archived. To get back a deleted note, give its name, which `git mem log` shows.");
     }
     if !cx.show_edit_as_json(&lines, &total) {
         for line in &lines {

@@ -44,6 +44,11 @@ impl Status {
         let stalls = stalls::in_folder(machine, &config, &cx.cwd, &bindings);
         let offers = team::offers::find(machine, &cx.cwd, bindings.first());
         let is_set_up = !bindings.is_empty();
+        if !is_set_up && !cx.out.wants_json && cx.is_outside_projects() {
+            print_stalls(cx, &stalls, None);
+            cx.out.print(cx.why_not_set_up());
+            return Ok(Exit::Done);
+        }
         if !is_set_up {
             bindings.push(cx.binding_or_proposed()?);
         }

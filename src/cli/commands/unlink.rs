@@ -10,6 +10,7 @@ use crate::memory::text::count;
 use crate::setup::clones;
 use crate::setup::extras::unfit_subagents;
 use crate::setup::unlink::{StoredHistory, forget_defaults, unlink};
+use crate::sync::View;
 use crate::sync::rescue::Rescued;
 use crate::unattended::notices;
 use std::path::Path;
@@ -17,7 +18,7 @@ use std::path::Path;
 const PURGE_WARNING: &str =
     "Old versions and deleted entries that no remote has are then gone for good";
 
-/// Stop syncing this project; no memory is deleted
+/// Stop syncing this project, or all of them to uninstall; no memory is deleted
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git mem unlink\n  git mem unlink --purge\n  git mem unlink --all"
@@ -46,6 +47,9 @@ impl Unlink {
         if self.all {
             bindings = forget_defaults(&cx.machine)?;
         }
+        for binding in &bindings {
+            warn_if_unsent(cx, binding);
+        }
         let report = unlink(&cx.machine, &bindings, history, &|binding, rescued| {
             notices::forget(&cx.machine, binding);
             announce(cx, binding, rescued);
@@ -58,6 +62,11 @@ impl Unlink {
         if self.all {
             cx.out
                 .say("No memory syncs now, and no project is set up by itself when you open it.");
+            cx.out.say(format!(
+                "git-mem's own files, with this machine's history, are in {} and {}.",
+                cx.machine.show(&cx.machine.config_dir),
+                cx.machine.show(&cx.machine.data_dir)
+            ));
         }
         cx.out.json(&report);
         Ok(Exit::Done)
@@ -107,6 +116,23 @@ fn is_unfit_subagent(cx: &Context, dir: &Path) -> Result<bool> {
     let config = cx.config()?;
     let unfit = unfit_subagents(&cx.machine, &config, &config.bindings);
     Ok(unfit.iter().any(|subagent| real_path(&subagent.dir) == dir))
+}
+
+/// A memory that cannot be read must still be unlinked, so that gets no warning.
+fn warn_if_unsent(cx: &Context, binding: &Binding) {
+    if binding.remote.is_none() {
+        return;
+    }
+    let preview = View::open(&cx.machine, binding).and_then(|view| view.preview());
+    if let Ok(preview) = preview
+        && !preview.report.unsent.is_empty()
+    {
+        output::problem(&format!(
+            "warning: your other machines will not get the last changes to {} in {}",
+            count(preview.report.unsent.len(), "file"),
+            cx.machine.show(&binding.dir)
+        ));
+    }
 }
 
 fn announce(cx: &Context, binding: &Binding, rescued: &Rescued) {
