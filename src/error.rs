@@ -240,6 +240,9 @@ pub enum Error {
     /// A guard of privacy or data said no.
     #[error("{problem}")]
     Refused { problem: String, next: String },
+    /// The model for search by meaning cannot be had, or cannot be used.
+    #[error("{problem}")]
+    Model { problem: String, next: String },
     #[error("cancelled; nothing was changed")]
     Cancelled,
 }
@@ -256,6 +259,14 @@ impl Error {
     /// `next` tells the user how to go ahead all the same, or what to do instead.
     pub fn refused(problem: impl Into<String>, next: impl Into<String>) -> Error {
         Error::Refused {
+            problem: problem.into(),
+            next: next.into(),
+        }
+    }
+
+    /// `next` tells the user what to do about it.
+    pub fn model(problem: impl Into<String>, next: impl Into<String>) -> Error {
+        Error::Model {
             problem: problem.into(),
             next: next.into(),
         }
@@ -332,7 +343,9 @@ impl Error {
                 return Some(format!("to bring it back, run `git mem restore {path}`"));
             }
             Error::Ambiguous { .. } => "name one of them in full",
-            Error::Usage { next, .. } | Error::Refused { next, .. } => next,
+            Error::Usage { next, .. } | Error::Refused { next, .. } | Error::Model { next, .. } => {
+                next
+            }
             Error::Cancelled => return None,
         };
         Some(hint.to_owned())

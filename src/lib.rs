@@ -20,6 +20,7 @@ mod team;
 mod tidy;
 
 mod committed;
+mod meaning;
 mod resolver;
 mod staleness;
 

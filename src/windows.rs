@@ -1,4 +1,4 @@
-//! What Windows can do with processes and the standard library cannot. All `unsafe` code is here.
+//! What Windows can do with processes and the standard library cannot.
 
 use std::ffi::OsStr;
 use std::io;

@@ -17,6 +17,8 @@ const GIT_CONFIG: &str = "[user]\nname = a\nemail = a@example.com\n\
     [init]\ndefaultBranch = main\n";
 /// Of a large batch of notes only this many get a pointer, as in real memory.
 const MOST_INDEXED: usize = 150;
+/// They make a topic file of the usual size, 2.5 KB.
+pub const USUAL_WORDS: usize = 279;
 
 /// A home folder with one project. A command is given as its words, with the program first.
 pub struct Machine {
@@ -26,6 +28,8 @@ pub struct Machine {
     pub memory: PathBuf,
     /// How many notes it has ever written. The next is `note{notes}.md`.
     notes: Cell<usize>,
+    /// How many words each new note has.
+    pub note_words: usize,
 }
 
 impl Machine {
@@ -44,6 +48,7 @@ impl Machine {
             project: home.join(name),
             memory: PathBuf::new(),
             notes: Cell::new(0),
+            note_words: USUAL_WORDS,
             home,
         };
         fs::create_dir_all(&machine.project).unwrap();
@@ -161,7 +166,7 @@ impl Machine {
         self.notes.set(first + count);
         for number in first..first + count {
             let path = format!("note{number}.md");
-            self.append(&path, &made_up_note(number));
+            self.append(&path, &made_up_note(number, self.note_words));
             if number < first + MOST_INDEXED {
                 let pointer = format!("- [Note {number}]({path}) — what note {number} is about\n");
                 self.append("MEMORY.md", &pointer);
@@ -170,16 +175,15 @@ impl Machine {
     }
 }
 
-/// A topic file of the usual size, 2.5 KB. One number always gives the same text.
-fn made_up_note(number: usize) -> String {
-    const WORDS: usize = 279;
+/// One number always gives the same text.
+fn made_up_note(number: usize, words: usize) -> String {
     const WORDS_PER_LINE: usize = 14;
     const STEMS: [&str; 4] = ["word", "term", "item", "fact"];
     const WORDS_PER_STEM: u32 = 5000;
 
     let mut random = fastrand::Rng::with_seed(number as u64);
     let mut body = String::new();
-    for position in 1..=WORDS {
+    for position in 1..=words {
         body += STEMS[position % STEMS.len()];
         body += &random.u32(..WORDS_PER_STEM).to_string();
         let ends_line = position.is_multiple_of(WORDS_PER_LINE);

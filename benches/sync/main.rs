@@ -6,6 +6,7 @@
 
 mod everyday;
 mod machine;
+mod meaning;
 mod scale;
 mod scratch;
 mod table;
@@ -38,4 +39,5 @@ fn main() {
     scale::many_disagreements(&scratch, &table.group("resolve"));
     scale::long_history(&scratch, &table.group("history"));
     scale::large_archive(&scratch, &table.group("archive"));
+    meaning::with_a_warm_cache(&scratch, &table.group("meaning"));
 }

@@ -1,6 +1,6 @@
 //! How the work grows with many files, long files, a long history and a large archive.
 
-use crate::machine::{Machine, PROGRAM, SYNC};
+use crate::machine::{Machine, PROGRAM, SYNC, USUAL_WORDS};
 use crate::scratch::{Scratch, Transport, USUAL_NOTES};
 use crate::table::{Figures, Group, compare, print_row};
 use std::cell::LazyCell;
@@ -223,13 +223,14 @@ pub fn long_history(scratch: &Scratch, group: &Group) {
 }
 
 /// A machine with the usual number of live notes, that has evicted and sent this many entries.
-fn machine_with_archive(scratch: &Scratch, entries: usize) -> Machine {
+pub fn machine_with_archive(scratch: &Scratch, entries: usize, note_words: usize) -> Machine {
     // An eviction brings the index down to nine tenths of this cap: `USUAL_NOTES` and the archive's pointer.
     const MAX_LINES: &str = "113";
     // Small enough that each note gets a pointer.
     const BATCH: usize = 100;
     let pair = scratch.pair(&format!("archive{entries}"), USUAL_NOTES, Transport::Path);
-    let machine = pair.first;
+    let mut machine = pair.first;
+    machine.note_words = note_words;
     machine.run(&["git", "mem", "policy", "max_lines", MAX_LINES]);
     // Each send edits this note, so it must stay live.
     machine.run(&["git", "mem", "pin", "note0"]);
@@ -251,8 +252,8 @@ pub fn large_archive(scratch: &Scratch, group: &Group) {
     if !group.wants(work) {
         return;
     }
-    let full = machine_with_archive(scratch, 2000);
-    let empty = machine_with_archive(scratch, 0);
+    let full = machine_with_archive(scratch, 2000, USUAL_WORDS);
+    let empty = machine_with_archive(scratch, 0, USUAL_WORDS);
     let figures = compare_sends(RUNS, &full, &empty);
     print_row(work, "none archived", None, &figures);
 }

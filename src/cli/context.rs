@@ -17,6 +17,7 @@ use crate::setup::{self, clones, defaults, find};
 use crate::sync::{Held, Options, Report};
 use crate::{committed, git, log, team};
 use etcetera::BaseStrategy;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -91,6 +92,18 @@ impl Context {
             // Reading it again gives the error.
             None => Config::load(&self.machine),
         }
+    }
+
+    /// A bar on stderr, if that is a terminal. It is drawn once it moves.
+    pub fn progress_bar(&self, template: &str) -> ProgressBar {
+        // Under `--verbose` the log goes to stderr too, and the bar would be drawn among its lines.
+        if self.out.is_quiet() || tracing::enabled!(tracing::Level::DEBUG) {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        ProgressBar::no_length()
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear)
     }
 
     /// The path of this program. A package manager keeps each version in a folder of its own, and

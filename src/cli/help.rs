@@ -28,7 +28,9 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ),
     (
         "Change the set-up",
-        &["init", "remote", "hooks", "watch", "manual", "unlink"],
+        &[
+            "init", "remote", "hooks", "watch", "model", "manual", "unlink",
+        ],
     ),
     ("Run by git and by the agent", &["merge-file", "hook"]),
 ];

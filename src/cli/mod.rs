@@ -9,6 +9,7 @@ mod global_notes;
 mod guesses;
 mod guests;
 mod help;
+mod model_use;
 mod output;
 mod prompt;
 mod render;

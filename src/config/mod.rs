@@ -37,6 +37,16 @@ impl Machine {
         self.data_dir.join("store.git")
     }
 
+    /// The folder of the model for search by meaning, if one is installed.
+    pub fn model_path(&self) -> PathBuf {
+        self.data_dir.join("model")
+    }
+
+    /// The cache of what the model has made of notes.
+    pub fn vectors_path(&self) -> PathBuf {
+        self.data_dir.join("vectors")
+    }
+
     pub fn lock_path(&self, name: &str) -> PathBuf {
         self.data_dir.join("locks").join(name)
     }

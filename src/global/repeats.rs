@@ -4,10 +4,11 @@ use super::promote::{self, Move};
 use crate::config::{Binding, Config, Machine};
 use crate::curate;
 use crate::error::Result;
-use crate::memory::text::{Words, squeeze};
+use crate::meaning::Meaning;
+use crate::memory::text::squeeze;
 use crate::memory::{Blob, Frontmatter, entry};
 use crate::sync::View;
-use crate::tidy::NEAR_DUPLICATE;
+use crate::tidy::alike_pairs;
 use jiff::Timestamp;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -39,7 +40,7 @@ pub struct Copy {
 }
 
 /// The repeats among the projects of this profile. It changes nothing.
-pub fn find(machine: &Machine, config: &Config) -> Result<Vec<Repeat>> {
+pub fn find(machine: &Machine, config: &Config, meaning: &Meaning) -> Result<Vec<Repeat>> {
     let mut repeats = Vec::new();
     for memories in neighbours(machine, config) {
         let mut copies = Vec::new();
@@ -47,7 +48,7 @@ pub fn find(machine: &Machine, config: &Config) -> Result<Vec<Repeat>> {
             copies.extend(notes_of(machine, memory)?);
         }
         copies.sort_by_key(|copy| Reverse((copy.memory.is_global(), copy.modified)));
-        repeats.extend(repeats_among(&copies));
+        repeats.extend(repeats_among(&copies, meaning));
     }
     Ok(repeats)
 }
@@ -98,10 +99,10 @@ fn notes_of(machine: &Machine, binding: &Binding) -> Result<Vec<Copy>> {
 }
 
 /// Each repeat is a note, with those that are like it in other memories. `copies` come best first.
-fn repeats_among(copies: &[Copy]) -> Vec<Repeat> {
-    let words = Vec::from_iter(copies.iter().map(|copy| entry::words_of(&copy.content)));
+fn repeats_among(copies: &[Copy], meaning: &Meaning) -> Vec<Repeat> {
+    let contents = Vec::from_iter(copies.iter().map(|copy| &copy.content));
     let mut alike = vec![Vec::new(); copies.len()];
-    for (one, other) in Words::alike_pairs(&words, NEAR_DUPLICATE) {
+    for (one, other) in alike_pairs(&contents, meaning) {
         alike[one.min(other)].push(one.max(other));
     }
     let mut is_taken = vec![false; copies.len()];

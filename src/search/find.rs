@@ -1,12 +1,14 @@
 //! `git mem search`: gathers what is asked for from some memories, and returns the best matches.
 
 use super::excerpt::Excerpt;
-use super::item::{Item, ItemState, archived_items, items_of};
+use super::hybrid;
+use super::item::{Item, ItemState, archived_items, contents_of, items_of};
 use super::query::Query;
 use super::rank::{Hit, rank};
 use crate::caps::archive_pointer;
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Exit, Result};
+use crate::meaning::Meaning;
 use crate::memory::INDEX;
 use crate::sync::directory::Directory;
 use crate::sync::{self, View};
@@ -16,6 +18,8 @@ use serde::Serialize;
 /// What to look for, and where.
 pub struct SearchRequest {
     pub query: Query,
+    /// With [`Meaning::none`], only the words count.
+    pub meaning: Meaning,
     /// Only items in these states. With none, all but the deleted ones.
     pub states: Vec<ItemState>,
     /// Deleted items too, whatever `states` says.
@@ -50,6 +54,9 @@ pub struct SearchResult {
     #[serde(skip)]
     pub day: Option<String>,
     pub score: f64,
+    /// It has no word of the query.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_meaning: bool,
     pub excerpt: Excerpt,
 }
 
@@ -96,17 +103,18 @@ pub fn in_one(
     binding: &Binding,
     request: &SearchRequest,
 ) -> Result<SearchReport> {
-    let mut items = gather(machine, binding, request)?;
-    if let Some(global) = global::shown_in(machine, binding)? {
-        for mut item in gather(machine, &global, request)? {
-            item.path = global.path_for_people(&item.path);
-            items.push(item);
-        }
-    }
+    let items = gather_with_global(machine, binding, &|state| request.wants_state(state))?;
     Ok(SearchReport {
         results: best_matches(&items, request),
         unsearched: Vec::new(),
     })
+}
+
+/// Has the model read what a usual search of this memory looks at.
+pub fn read_ahead(machine: &Machine, binding: &Binding, meaning: &Meaning) -> Result<()> {
+    let items = gather_with_global(machine, binding, &|state| state != ItemState::Deleted)?;
+    meaning.read_ahead(&contents_of(&items));
+    Ok(())
 }
 
 /// Searches several memories as one. One that cannot be read does not stop the others.
@@ -114,7 +122,7 @@ pub fn in_all(machine: &Machine, bindings: &[Binding], request: &SearchRequest) 
     let mut items = Vec::new();
     let mut unsearched = Vec::new();
     for binding in bindings {
-        match gather(machine, binding, request) {
+        match gather(machine, binding, &|state| request.wants_state(state)) {
             Ok(gathered) => items.extend(gathered),
             Err(error) => unsearched.push(UnsearchedMemory {
                 project: binding.label(),
@@ -152,14 +160,28 @@ impl SearchRequest {
     }
 }
 
+/// Whether the items in a state are wanted.
+type Wants<'a> = &'a dyn Fn(ItemState) -> bool;
+
+fn gather_with_global(machine: &Machine, binding: &Binding, wants: Wants) -> Result<Vec<Item>> {
+    let mut items = gather(machine, binding, wants)?;
+    if let Some(global) = global::shown_in(machine, binding)? {
+        for mut item in gather(machine, &global, wants)? {
+            item.path = global.path_for_people(&item.path);
+            items.push(item);
+        }
+    }
+    Ok(items)
+}
+
 /// The items of one memory and its team that are in a wanted state.
-fn gather(machine: &Machine, binding: &Binding, request: &SearchRequest) -> Result<Vec<Item>> {
+fn gather(machine: &Machine, binding: &Binding, wants: Wants) -> Result<Vec<Item>> {
     let stored = sync::stored_meta(machine, &binding.key)?;
     let mut items = Vec::new();
-    if request.wants_state(ItemState::Archived) {
+    if wants(ItemState::Archived) {
         items.extend(archived_items(&stored.meta));
     }
-    if request.wants_state(ItemState::Live) {
+    if wants(ItemState::Live) {
         // Any one folder of a global memory may be behind.
         let mut files = if binding.is_global() {
             View::open(machine, binding)?.local().files.clone()
@@ -172,12 +194,12 @@ fn gather(machine: &Machine, binding: &Binding, request: &SearchRequest) -> Resu
         }
         items.extend(items_of(&files, &stored.policy().index, ItemState::Live));
     }
-    if request.wants_state(ItemState::Team) {
+    if wants(ItemState::Team) {
         for team in team::followed_by(machine, binding)? {
             items.extend(team_items(&team)?);
         }
     }
-    if request.wants_state(ItemState::Deleted) {
+    if wants(ItemState::Deleted) {
         items.extend(deleted_items(machine, binding)?);
     }
 
@@ -220,14 +242,21 @@ fn deleted_items(machine: &Machine, binding: &Binding) -> Result<Vec<Item>> {
 }
 
 fn best_matches(items: &[Item], request: &SearchRequest) -> Vec<SearchResult> {
-    let ranking = rank(&request.query, items);
-    ranking
-        .hits
+    ranked(&request.query, items, &request.meaning)
         .iter()
         .filter(|hit| request.wants_type_of(hit.item))
         .take(request.limit)
         .map(|hit| result_of(&request.query, hit))
         .collect()
+}
+
+/// What matches by words or by meaning, best first.
+pub(super) fn ranked<'a>(query: &Query, items: &'a [Item], meaning: &Meaning) -> Vec<Hit<'a>> {
+    let ranking = rank(query, items);
+    match meaning.closeness(&query.text, &contents_of(items)) {
+        Some(closeness) => hybrid::fuse(ranking, items, &closeness),
+        None => ranking.hits,
+    }
 }
 
 fn result_of(query: &Query, hit: &Hit) -> SearchResult {
@@ -241,6 +270,7 @@ fn result_of(query: &Query, hit: &Hit) -> SearchResult {
         date: item.date.clone(),
         day: item.day().map(str::to_owned),
         score: hit.score,
+        by_meaning: !hit.has_a_term(),
         excerpt: Excerpt::of(query, item),
     }
 }

@@ -83,6 +83,10 @@ impl Item {
     }
 }
 
+pub fn contents_of(items: &[Item]) -> Vec<&Blob> {
+    items.iter().map(|item| &item.content).collect()
+}
+
 /// An item for each record of the archive in `meta` that the agent may be shown.
 pub fn archived_items(meta: &Tree) -> Vec<Item> {
     archive::shown_records(meta)

@@ -31,6 +31,8 @@ const STOP_WORDS: &str = "\
 
 /// What to search for: some words, or one regular expression.
 pub struct Query {
+    /// As it was given.
+    pub text: String,
     /// Stems, or pairs of characters of an unspaced script. A regular expression is one term.
     pub terms: Vec<String>,
     /// Matches wherever a term could start. For a regular expression, it is the expression itself.
@@ -62,6 +64,7 @@ impl Query {
             ));
         }
         Ok(Query {
+            text: text.to_owned(),
             terms,
             starts: compile(&starts.join("|"))?,
             is_regex: false,
@@ -72,6 +75,7 @@ impl Query {
     /// A query for a regular expression, in any letter case.
     pub fn regex(pattern: &str) -> Result<Query> {
         Ok(Query {
+            text: pattern.to_owned(),
             terms: vec![pattern.to_owned()],
             starts: compile(pattern)?,
             is_regex: true,

@@ -3,6 +3,7 @@
 use super::{Item, Query};
 use crate::memory::Frontmatter;
 use crate::memory::path::stem;
+use std::collections::HashSet;
 
 /// BM25's `k1`, at its usual value: how soon more mentions of a term stop adding to the score.
 const SATURATION: f64 = 1.2;
@@ -42,15 +43,23 @@ impl Mentions {
     }
 }
 
-/// An item that has at least one term of the query.
+/// How one item matches the query.
 pub struct Hit<'a> {
     pub item: &'a Item,
+    /// Where the item is among those that were ranked.
+    pub position: usize,
     pub score: f64,
     /// One for each term of the query.
     pub mentions: Vec<Mentions>,
 }
 
-/// The items that match a query.
+impl Hit<'_> {
+    pub fn has_a_term(&self) -> bool {
+        self.mentions.iter().any(Mentions::is_anywhere)
+    }
+}
+
+/// The items that have at least one term of a query.
 pub struct Ranking<'a> {
     /// Best first.
     pub hits: Vec<Hit<'a>>,
@@ -58,10 +67,28 @@ pub struct Ranking<'a> {
     pub items_with_term: Vec<usize>,
 }
 
+impl<'a> Ranking<'a> {
+    /// The hits, and then the rest of the `items` that were ranked, with a score of 0.
+    pub fn with_misses(mut self, items: &'a [Item]) -> Vec<Hit<'a>> {
+        let found: HashSet<usize> = self.hits.iter().map(|hit| hit.position).collect();
+        for (position, item) in items.iter().enumerate() {
+            if !found.contains(&position) {
+                self.hits.push(Hit {
+                    item,
+                    position,
+                    score: 0.0,
+                    mentions: vec![Mentions::default(); self.items_with_term.len()],
+                });
+            }
+        }
+        self.hits
+    }
+}
+
 pub fn rank<'a>(query: &Query, items: &'a [Item]) -> Ranking<'a> {
     let mut hits = Vec::new();
     let mut items_with_term = vec![0; query.terms.len()];
-    for item in items {
+    for (position, item) in items.iter().enumerate() {
         let Some(mentions) = mentions_in(query, item) else {
             continue;
         };
@@ -72,6 +99,7 @@ pub fn rank<'a>(query: &Query, items: &'a [Item]) -> Ranking<'a> {
         }
         hits.push(Hit {
             item,
+            position,
             score: 0.0,
             mentions,
         });

@@ -2,11 +2,17 @@
 //! one.
 //!
 //! Each term of the prompt gets a weight, which is 1 for a term that only one entry has. An entry's
-//! strength is the sum of the weights of the terms that it has.
+//! strength is the sum of the weights of the terms that it has. Its evidence is 1 if that is just
+//! enough. With a model, being close in meaning adds to the evidence, and being far takes from it.
 
+use super::item::archived_items;
 use super::query::stem_of;
 use super::rank::{Hit, Ranking, rank, rarity};
 use super::{Item, Query};
+use crate::config::{Binding, Machine};
+use crate::error::Result;
+use crate::meaning::Closeness;
+use crate::sync;
 use std::ops::RangeInclusive;
 
 const MAX_ENTRIES: usize = 5;
@@ -43,30 +49,77 @@ const MIN_STRENGTH: f64 = 0.7;
 /// prompt's weight, since a longer prompt meets more words by chance.
 const STRENGTH_FOR_LONG_PROMPT: f64 = 1.2;
 const SHARE_OF_LONG_PROMPT: f64 = 0.06;
-/// An entry must have this share of the strength of the strongest.
+/// An entry must have this share of the evidence of the strongest.
 const SHARE_OF_STRONGEST: f64 = 0.7;
 
-/// The entries that `prompt` is clearly about, best first.
-pub fn clear_matches<'a>(prompt: &str, archive: &'a [Item]) -> Vec<&'a Item> {
+/// Meaning starts to add evidence at this share of what is clearly close, and there it adds 1.
+const SHARE_OF_CLEAR: f64 = 0.7;
+/// "Fix the failing test" is close to every note on tests. So meaning counts in full only for a
+/// prompt whose terms weigh this much.
+const WEIGHT_OF_TELLING_PROMPT: f64 = 4.0;
+/// What it takes from the evidence that an entry is about something else.
+const DOUBT_WHEN_FAR: f64 = 0.2;
+
+/// The archived entries of `memories`. Each has the key of its memory as its project.
+pub fn archive_of(machine: &Machine, memories: &[Binding]) -> Result<Vec<Item>> {
+    let mut archive = Vec::new();
+    for memory in memories {
+        for mut item in archived_items(&sync::stored_meta(machine, &memory.key)?.meta) {
+            item.project = memory.key.clone();
+            archive.push(item);
+        }
+    }
+    Ok(archive)
+}
+
+/// The entries that `prompt` is clearly about, best first. `closeness` is theirs to the prompt.
+pub fn clear_matches<'a>(
+    prompt: &str,
+    archive: &'a [Item],
+    closeness: Option<&Closeness>,
+) -> Vec<&'a Item> {
     // A prompt with no word in it is about nothing.
     let Ok(query) = Query::words(prompt) else {
         return Vec::new();
     };
     let ranking = rank(&query, archive);
     let weights = term_weights(&query, &ranking, archive.len());
-    let strongest = ranking
-        .hits
-        .iter()
-        .map(|hit| strength(hit, &weights))
-        .fold(0.0, f64::max);
-    let enough = needed_strength(weights.iter().sum()).max(SHARE_OF_STRONGEST * strongest);
-    ranking
-        .hits
-        .iter()
-        .filter(|hit| strength(hit, &weights) >= enough)
-        .map(|hit| hit.item)
-        .take(MAX_ENTRIES)
-        .collect()
+    let prompt_weight = weights.iter().sum();
+    let mut by_meaning = vec![0.0; archive.len()];
+    if let Some(closeness) = closeness {
+        by_meaning = evidence_by_meaning(closeness, prompt_weight);
+    }
+
+    let mut candidates = Vec::new();
+    let mut strongest: f64 = 0.0;
+    for hit in ranking.with_misses(archive) {
+        let by_words = strength(&hit, &weights) / needed_strength(prompt_weight);
+        let evidence = by_words + by_meaning[hit.position];
+        strongest = strongest.max(evidence);
+        candidates.push((hit.item, evidence));
+    }
+    candidates.retain(|(_, evidence)| *evidence >= (SHARE_OF_STRONGEST * strongest).max(1.0));
+    if closeness.is_some() {
+        candidates.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    }
+    candidates.truncate(MAX_ENTRIES);
+    candidates.into_iter().map(|(item, _)| item).collect()
+}
+
+/// What the meaning of each entry adds to its evidence.
+fn evidence_by_meaning(closeness: &Closeness, prompt_weight: f64) -> Vec<f64> {
+    let clear = closeness.clear_level();
+    let start = SHARE_OF_CLEAR * clear;
+    let trust = (prompt_weight / WEIGHT_OF_TELLING_PROMPT).min(1.0);
+    let mut evidence = Vec::new();
+    for close in &closeness.of_notes {
+        evidence.push(match *close {
+            Some(close) if close < Closeness::FAR => -DOUBT_WHEN_FAR,
+            Some(close) if close > start => trust * (close - start) / (clear - start),
+            _ => 0.0,
+        });
+    }
+    evidence
 }
 
 /// The weight of each term of the query.

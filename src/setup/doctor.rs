@@ -6,6 +6,7 @@ use crate::agent::{HookFault, MemorySwitch, memories};
 use crate::config::{Binding, Config, Machine};
 use crate::error::{Error, Result};
 use crate::git::{Project, Settings, repository, url};
+use crate::meaning;
 use std::path::{Path, PathBuf};
 use tracing::debug;
 
@@ -25,6 +26,7 @@ pub enum SetupPart {
     Config,
     Store,
     Log,
+    Model,
     Memory,
     Remote,
     Hooks,
@@ -43,6 +45,8 @@ pub enum SetupFact {
     /// The project has no binding. This would be its memory directory.
     NotSetUp(PathBuf),
     Linked(doctor_places::LinkedMemory),
+    /// The model of this name works.
+    Model(String),
     NoRemote,
     RemoteAnswers {
         /// Without credentials.
@@ -121,9 +125,18 @@ pub fn examine(
     }
     checks.push(SetupPart::Hooks.found(check_hooks(machine, cwd)));
     checks.push(SetupPart::AutoMemory.found(check_auto_memory(machine, &root, cwd)));
+    checks.extend(check_model(machine).map(|it| SetupPart::Model.found(it)));
     checks.extend(places.into_iter().map(|it| SetupPart::Memory.found(it)));
     checks.extend(stranded);
     checks
+}
+
+/// `None` if no model is installed.
+fn check_model(machine: &Machine) -> Option<SetupVerdict> {
+    match meaning::try_out(machine) {
+        Ok(trial) => Some(Ok(SetupFact::Model(trial?.name))),
+        Err(error) => Some(Err(error.into())),
+    }
 }
 
 impl SetupPart {

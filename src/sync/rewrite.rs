@@ -111,6 +111,8 @@ pub fn drop_unreachable(machine: &Machine) -> Result<()> {
     drop(store);
     upkeep::drop_unreachable(&path, &lock)?;
     Store::open(&path)?.delete_refs(KEPT_REFS)?;
+    // Much of a text can be guessed from its vectors.
+    disk::remove_dir_if_present(&machine.vectors_path())?;
     log::clear(machine)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::check::{self, Rule};
 use crate::error::{Error, Result};
+use crate::meaning::Meaning;
 use crate::memory::frontmatter::Field;
 use crate::memory::path::{is_markdown, stem};
 use crate::memory::text::find_invisible;
@@ -54,6 +55,7 @@ pub(super) struct Preparer<'a> {
     pub personal_index: &'a Document,
     pub policy: &'a Policy,
     pub home: &'a Path,
+    pub meaning: &'a Meaning,
     /// Whether a note of the type `user` may leave.
     pub allows_user_notes: bool,
 }
@@ -162,7 +164,8 @@ impl Preparer<'_> {
             warnings.push("it names a path in a home folder, which teammates do not have".into());
         }
         if file.is_personal {
-            if let Some(twin) = near_duplicate(self.published, &file.path, &Blob::new(text)) {
+            let note = Blob::new(text);
+            if let Some(twin) = near_duplicate(self.published, &file.path, &note, self.meaning) {
                 warnings.push(format!("it is a near-duplicate of the team's {twin}"));
             }
             if self.published.contains_key(file.path.as_str()) {
@@ -188,6 +191,7 @@ pub(super) fn near_duplicate<'t>(
     published: &'t Tree,
     path: &str,
     note: &Blob,
+    meaning: &Meaning,
 ) -> Option<&'t MemoryPath> {
     let words = entry::words_of(note);
     for (other, content) in published {
@@ -195,7 +199,11 @@ pub(super) fn near_duplicate<'t>(
             return Some(other);
         }
     }
-    None
+    let others = published.iter();
+    let others =
+        others.filter(|(other, _)| *other != path && is_markdown(other) && !is_reserved(other));
+    let (paths, contents): (Vec<_>, Vec<_>) = others.unzip();
+    Some(paths[meaning.first_alike(note, &contents)?])
 }
 
 fn is_reserved(path: &str) -> bool {

@@ -8,6 +8,7 @@ use crate::check::{Holder, PublishedSecrets};
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Result, quoted};
 use crate::gate::{Gate, Knowledge};
+use crate::meaning::Meaning;
 use crate::memory::path::stem;
 use crate::memory::tree::{changed, set};
 use crate::memory::{Blob, Document, INDEX, Layer, Memory, MemoryPath, Policy, Tree, entry};
@@ -24,6 +25,7 @@ pub struct Shareable<'a> {
     names: Names,
     /// Each is a [`Target::Section`].
     sections: Names,
+    meaning: Meaning,
 }
 
 /// An entry that a person can pick from a list.
@@ -53,7 +55,12 @@ pub struct ProposalDraft {
 
 impl<'a> Shareable<'a> {
     /// The caller has just received, so that a proposal is built on what the team has now.
-    pub fn open(machine: &'a Machine, personal: &Binding, team: &Binding) -> Result<Shareable<'a>> {
+    pub fn open(
+        machine: &'a Machine,
+        personal: &Binding,
+        team: &Binding,
+        meaning: Meaning,
+    ) -> Result<Shareable<'a>> {
         let personal = View::open(machine, personal)?;
         let team = View::open(machine, team)?;
         let names = shareable_names(&personal, &team)?;
@@ -66,6 +73,7 @@ impl<'a> Shareable<'a> {
             team,
             names,
             sections,
+            meaning,
         })
     }
 
@@ -118,7 +126,8 @@ impl<'a> Shareable<'a> {
                 kind,
                 description: entry::description_of(&document),
                 proposed_by: proposal.map(|it| it.author.clone()),
-                known_as: known_as(&published, &file).map(|it| self.team.binding.layer.path_of(it)),
+                known_as: known_as(&published, &file, &self.meaning)
+                    .map(|it| self.team.binding.layer.path_of(it)),
             });
         }
         Ok(offers)
@@ -182,6 +191,7 @@ impl<'a> Shareable<'a> {
             personal_index: &Document::view(memory.files.get(&policy.index)),
             policy: &policy,
             home: &self.personal.machine.home,
+            meaning: &self.meaning,
             allows_user_notes,
         };
 
@@ -271,13 +281,17 @@ fn own_path(target: &Target, index: &str) -> String {
 }
 
 /// The team's note that a personal one would replace or repeat.
-fn known_as<'t>(published: &'t Tree, file: &ChosenFile) -> Option<&'t MemoryPath> {
+fn known_as<'t>(
+    published: &'t Tree,
+    file: &ChosenFile,
+    meaning: &Meaning,
+) -> Option<&'t MemoryPath> {
     if !file.is_personal {
         return None;
     }
     match published.get_key_value(file.path.as_str()) {
         Some((path, _)) => Some(path),
-        None => near_duplicate(published, &file.path, file.content.as_ref()?),
+        None => near_duplicate(published, &file.path, file.content.as_ref()?, meaning),
     }
 }
 

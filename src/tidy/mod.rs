@@ -1,4 +1,4 @@
-//! Finds notes that have drifted, and puts right those that the user picks. It calls no model.
+//! Finds notes that have drifted, and puts right those that the user picks.
 //!
 //! [`survey`] says what could be done, and [`apply`] does it. [`rewrite`] is `tidy --with`.
 
@@ -7,12 +7,13 @@ mod steps;
 mod suggestions;
 
 pub use steps::{Tidied, TidyStep, apply};
-pub use suggestions::{NEAR_DUPLICATE, Suggestion};
+pub use suggestions::{Suggestion, alike_pairs};
 
 use crate::check::{self, Finding, Rule};
 use crate::config::{Binding, Machine};
 use crate::error::Result;
 use crate::history;
+use crate::meaning::Meaning;
 use crate::memory::text::squeeze;
 use crate::memory::{Frontmatter, Memory, Tree, entry};
 use crate::staleness::{AMPLE_TIME, HistoryTooLong, StaleFiles, Subject};
@@ -76,7 +77,12 @@ impl TidySurvey {
 }
 
 /// Looks for near-duplicates, notes that may be out of date, and faults. It changes nothing.
-pub fn survey(machine: &Machine, binding: &Binding, cwd: &Path) -> Result<TidySurvey> {
+pub fn survey(
+    machine: &Machine,
+    binding: &Binding,
+    cwd: &Path,
+    meaning: &Meaning,
+) -> Result<TidySurvey> {
     let view = View::open(machine, binding)?;
     let memory = view.local();
     let surroundings = Surroundings {
@@ -89,7 +95,7 @@ pub fn survey(machine: &Machine, binding: &Binding, cwd: &Path) -> Result<TidySu
     check::excuse_unsent(&mut findings, &unsent);
     Ok(TidySurvey {
         findings,
-        suggestions: suggestions::suggest(memory, &surroundings),
+        suggestions: suggestions::suggest(memory, &surroundings, meaning),
         files: memory.files.clone(),
         private: view.private(),
     })

@@ -1,6 +1,7 @@
 //! Finds near-duplicates, and notes that may no longer be true.
 
 use crate::caps::standing_rules;
+use crate::meaning::Meaning;
 use crate::memory::text::Words;
 use crate::memory::{Blob, Frontmatter, Memory, MemoryPath, entry};
 use crate::staleness::{StaleFile, StaleFiles};
@@ -9,7 +10,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The likeness of their words, from 0 to 1, at which two notes are near-duplicates.
-pub const NEAR_DUPLICATE: f64 = 0.6;
+const NEAR_DUPLICATE: f64 = 0.6;
 const HOURS_IN_A_DAY: i64 = 24;
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(90 * HOURS_IN_A_DAY);
 /// The type of the notes that describe work in progress. Only those go stale.
@@ -70,10 +71,14 @@ struct SurveyedNote<'a> {
 }
 
 /// The near-duplicates first, and then at most one more suggestion for each note that is not pinned.
-pub(super) fn suggest(memory: &Memory, surroundings: &Surroundings) -> Vec<Suggestion> {
+pub(super) fn suggest(
+    memory: &Memory,
+    surroundings: &Surroundings,
+    meaning: &Meaning,
+) -> Vec<Suggestion> {
     let notes = notes_of(memory, surroundings);
     let rules = standing_rules(&memory.files, &memory.policy().index, surroundings.now);
-    let mut suggestions = near_duplicates(&notes);
+    let mut suggestions = near_duplicates(&notes, meaning);
     for note in notes.iter().filter(|note| !note.is_pinned) {
         let path = note.path.to_string();
         if let Some(stale) = surroundings.stale_files.get(note.path.as_str()) {
@@ -104,12 +109,20 @@ fn notes_of<'a>(memory: &'a Memory, surroundings: &Surroundings) -> Vec<Surveyed
     notes
 }
 
-fn near_duplicates(notes: &[SurveyedNote]) -> Vec<Suggestion> {
-    let words: Vec<Words> = notes
-        .iter()
-        .map(|note| entry::words_of(note.blob))
-        .collect();
-    Words::alike_pairs(&words, NEAR_DUPLICATE)
+/// The positions of each two notes that say much the same, by their words or by their meaning.
+pub fn alike_pairs(notes: &[&Blob], meaning: &Meaning) -> Vec<(usize, usize)> {
+    let words = Vec::from_iter(notes.iter().copied().map(entry::words_of));
+    let mut pairs = Words::alike_pairs(&words, NEAR_DUPLICATE);
+    let by_words = BTreeSet::from_iter(pairs.clone());
+    let mut by_meaning = meaning.alike_pairs(notes);
+    by_meaning.retain(|pair| !by_words.contains(pair));
+    pairs.extend(by_meaning);
+    pairs
+}
+
+fn near_duplicates(notes: &[SurveyedNote], meaning: &Meaning) -> Vec<Suggestion> {
+    let blobs = Vec::from_iter(notes.iter().map(|note| note.blob));
+    alike_pairs(&blobs, meaning)
         .into_iter()
         .map(|(first, second)| near_duplicate(&notes[first], &notes[second]))
         .collect()

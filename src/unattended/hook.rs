@@ -1,6 +1,6 @@
 //! What git-mem does at each of the agent's hook events.
 
-use super::quiet_sync::{bindings_at, no_known_branches};
+use super::quiet_sync::{bindings_at, no_known_branches, recalled_from};
 use super::{BackgroundJob, briefing, read_hook, spawn, start_hook};
 use crate::agent::guest::Guest;
 use crate::agent::protocol::{HookEvent, HookInput};
@@ -105,14 +105,15 @@ fn handle(machine: &Machine, config: &Config, call: &HookCall) -> Result<HookAns
     match call.event {
         HookEvent::SessionStart => answer = start_hook::answer(machine, config, call, &bindings)?,
         HookEvent::UserPromptSubmit => {
-            if let Some(binding) = bindings.first()
-                && agent_hooks::has_recall(machine, config)
-            {
-                let input = call.input;
-                let mut memories = vec![binding.clone()];
-                memories.extend(config.global_in(binding));
+            if !bindings.is_empty() && agent_hooks::has_recall(machine, config) {
+                let memories = recalled_from(config, &bindings);
+                let HookInput {
+                    conversation,
+                    prompt,
+                    ..
+                } = call.input;
                 answer.context =
-                    briefing::for_prompt(machine, &memories, &input.conversation, &input.prompt)?;
+                    briefing::for_prompt(machine, &memories, conversation, prompt, call.cwd)?;
             }
         }
         HookEvent::PostToolUse => {
@@ -182,6 +183,15 @@ fn send(mode: SendMode, call: &HookCall) {
         run_within(SEND_BUDGET, BackgroundJob::LastSend, call.cwd);
     } else {
         run_within(SEND_BUDGET, BackgroundJob::Send, call.cwd);
+    }
+}
+
+/// How long a hook waits for something that it can do without. Tests set `GIT_MEM_WAIT_MS`, so
+/// that their results do not depend on the machine's speed.
+pub(super) fn patience(usual: Duration) -> Duration {
+    match std::env::var("GIT_MEM_WAIT_MS").map(|given| given.parse()) {
+        Ok(Ok(milliseconds)) => Duration::from_millis(milliseconds),
+        _ => usual,
     }
 }
 

@@ -1,11 +1,13 @@
 //! What each background job does.
 
-use super::quiet_sync::{self, Layers, bindings_at, no_known_branches};
+use super::quiet_sync::{self, Layers, bindings_at, no_known_branches, recalled_from};
 use super::{BackgroundJob, spawn};
 use crate::config::{Binding, Config, Machine, SendMode};
 use crate::disk::Lock;
 use crate::error::{Error, Result};
 use crate::git::{Settings, url};
+use crate::meaning::{Meaning, MeaningEvent};
+use crate::search::{contents_of, recall};
 use crate::setup::{self, clones, doubts, extras, find};
 use crate::staleness;
 use crate::stalls::folder;
@@ -15,7 +17,7 @@ use crate::sync::{self, Reach, Retry};
 use std::cell::RefCell;
 use std::path::Path;
 use std::time::Duration;
-use tracing::debug;
+use tracing::{debug, warn};
 
 /// How long the end of a turn leaves the remote alone after a first failure. A start never waits.
 const AFTER_WAIT: Retry = Retry::AfterWait {
@@ -33,6 +35,7 @@ pub fn run(machine: &Machine, job: BackgroundJob, cwd: &Path) -> Result<()> {
         BackgroundJob::LastSend => send(machine, cwd, Retry::AtOnce),
         BackgroundJob::Pack => return pack(machine),
         BackgroundJob::ReadHistory => return staleness::read_history(machine, cwd),
+        BackgroundJob::ReadArchive => return read_archive(machine, cwd),
     };
     spawn::pack_if_needed(machine);
     let Err(error) = synced else {
@@ -175,6 +178,23 @@ fn wait_for_turn(machine: &Machine, key: &str, mode: SendMode) -> Result<Option<
     let sending = Lock::exclusive(&machine.lock_path(&format!("{key}.sending")))?;
     drop(waiting);
     Ok(Some(sending))
+}
+
+fn read_archive(machine: &Machine, cwd: &Path) -> Result<()> {
+    let Some(_reading) = Lock::if_free(&machine.lock_path("read-archive"))? else {
+        debug!("another job is reading an archive");
+        return Ok(());
+    };
+    spawn::lower_priority();
+    let meaning = Meaning::open(machine, |event| {
+        if let MeaningEvent::Failed(error) = event {
+            warn!("recall goes by words: {error}");
+        }
+    });
+    let config = Config::load(machine)?;
+    let memories = recalled_from(&config, &bindings_at(machine, &config, cwd));
+    meaning.read_ahead(&contents_of(&recall::archive_of(machine, &memories)?));
+    Ok(())
 }
 
 fn pack(machine: &Machine) -> Result<()> {

@@ -86,3 +86,13 @@ fn keep_notices(machine: &Machine, binding: &Binding, reports: &[Report]) {
 pub fn has_exchanged(report: &Report) -> bool {
     report.commit.is_some() || !report.received.is_empty()
 }
+
+/// The memories whose archives a prompt is matched against: the main one, and its global one.
+pub(super) fn recalled_from(config: &Config, bindings: &[Binding]) -> Vec<Binding> {
+    let Some(main) = bindings.first() else {
+        return Vec::new();
+    };
+    let mut memories = vec![main.clone()];
+    memories.extend(config.global_in(main));
+    memories
+}

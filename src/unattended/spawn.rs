@@ -11,6 +11,9 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use tracing::{debug, warn};
 
+#[cfg(unix)]
+const LOWEST_PRIORITY: i32 = 19;
+
 /// What `git-mem background` can do.
 // Clap would show doc comments on the variants in the help.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -25,6 +28,8 @@ pub enum BackgroundJob {
     Pack,
     // Read a project's history, which took too long for the read hook.
     ReadHistory,
+    // Have the model read the archived entries that are new to it, for the next prompt.
+    ReadArchive,
 }
 
 impl BackgroundJob {
@@ -36,6 +41,7 @@ impl BackgroundJob {
             BackgroundJob::LastSend => "last-send",
             BackgroundJob::Pack => "pack",
             BackgroundJob::ReadHistory => "read-history",
+            BackgroundJob::ReadArchive => "read-archive",
         }
     }
 }
@@ -93,5 +99,13 @@ pub fn detach() {
     #[cfg(unix)]
     if let Err(error) = rustix::process::setsid() {
         debug!("staying in this session: {error}");
+    }
+}
+
+/// Lets the person's own work go first. Only Unix does that so far.
+pub fn lower_priority() {
+    #[cfg(unix)]
+    if let Err(error) = rustix::process::nice(LOWEST_PRIORITY) {
+        debug!("keeping the usual priority: {error}");
     }
 }

@@ -1,7 +1,7 @@
 //! What happens at the start of a conversation.
 
 use super::briefing::{self, relay};
-use super::hook::{HookAnswer, HookCall, JobState, run_within};
+use super::hook::{HookAnswer, HookCall, JobState, patience, run_within};
 use super::quiet_sync::bindings_at;
 use super::{BackgroundJob, no_config, spawn};
 use crate::agent::guest::Guest;
@@ -66,7 +66,7 @@ fn sync_and_brief(
     // received when they began.
     let mut job_state = JobState::Running;
     if !call.input.is_mid_session {
-        job_state = run_within(START_BUDGET, BackgroundJob::Start, cwd);
+        job_state = run_within(patience(START_BUDGET), BackgroundJob::Start, cwd);
     }
 
     // The job may have added bindings.
@@ -165,7 +165,8 @@ pub(super) fn later_part(machine: &Machine, config: &Config, call: &HookCall) ->
     if !has_layer(machine, &bindings) {
         return Ok(String::new());
     }
-    if let Some(part) = relay::take(machine, &conversation_of(call), call.part, RELAY_BUDGET)? {
+    let wait = patience(RELAY_BUDGET);
+    if let Some(part) = relay::take(machine, &conversation_of(call), call.part, wait)? {
         return Ok(part);
     }
     let briefing = briefing::at_start(machine, &bindings, start_hooks(machine, call))?;

@@ -30,6 +30,7 @@ mod history;
 mod hook_commands;
 mod hook_managers;
 mod logs;
+mod meaning;
 mod mock_api;
 mod mock_dialects;
 mod mock_ssh;

@@ -167,6 +167,7 @@ fn name_of(part: SetupPart) -> &'static str {
         SetupPart::Config => "config",
         SetupPart::Store => "store",
         SetupPart::Log => "log",
+        SetupPart::Model => "model",
         SetupPart::Memory => "memory",
         SetupPart::Remote => "remote",
         SetupPart::Hooks => "hooks",
@@ -183,6 +184,7 @@ fn describe_fact(machine: &Machine, fact: &SetupFact) -> String {
             format!("{} (not set up; run `git mem setup`)", machine.show(dir))
         }
         SetupFact::Linked(linked) => describe_linked(linked),
+        SetupFact::Model(name) => name.clone(),
         SetupFact::NoRemote => "none".to_owned(),
         SetupFact::RemoteAnswers {
             address,

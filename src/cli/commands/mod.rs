@@ -16,6 +16,7 @@ mod list;
 mod log;
 mod manual;
 mod merge_file;
+mod model;
 mod path;
 mod pin;
 mod policy;
@@ -76,6 +77,7 @@ pub enum Command {
     Team(team::Team),
     Share(share::Share),
     Hooks(hooks::HooksCommand),
+    Model(model::ModelCommand),
     Manual(manual::Manual),
     Doctor(doctor::Doctor),
     Unlink(unlink::Unlink),
@@ -142,6 +144,7 @@ impl Command {
             Command::Team(command) => command.run(cx),
             Command::Share(command) => command.run(cx),
             Command::Hooks(command) => command.run(cx),
+            Command::Model(command) => command.run(cx),
             Command::Manual(command) => command.run(cx),
             Command::Doctor(command) => command.run(cx),
             Command::Unlink(command) => command.run(cx),

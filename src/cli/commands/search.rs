@@ -3,12 +3,14 @@
 use crate::cli::Context;
 use crate::cli::output::{self, Style};
 use crate::error::{Exit, Result};
+use crate::meaning::Meaning;
 use crate::memory::entry;
 use crate::search::{self, ItemState, Query, SearchReport, SearchRequest, SearchResult};
 
-/// Find notes by their words, in the archive too
+/// Find notes by their words or their meaning, in the archive too
 ///
 /// Words match in any inflection, with or without accents, in full or half width, and as parts of identifiers. It exits 1 if nothing is found, as `git grep` does.
+/// Once `git mem model install` has been run, it also finds notes that say the same in other words.
 /// Matches in memory that is committed with the code come last; --dir or --state committed gives them alone.
 #[derive(clap::Args)]
 #[command(
@@ -30,6 +32,9 @@ pub struct Search {
     /// Look in every memory on this machine
     #[arg(long)]
     all: bool,
+    /// Go by words alone, even if a model is installed
+    #[arg(long)]
+    words: bool,
     /// Take the query for a regular expression, in any letter case
     #[arg(long)]
     regex: bool,
@@ -40,7 +45,7 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, cx: &Context) -> Result<Exit> {
-        let request = self.request()?;
+        let request = self.request(cx)?;
         let report = self.search(cx, &request)?;
         for memory in &report.unsearched {
             output::error(&format!("{}: ", memory.project), &memory.error);
@@ -67,15 +72,21 @@ impl Search {
         Ok(report)
     }
 
-    fn request(&self) -> Result<SearchRequest> {
+    fn request(&self, cx: &Context) -> Result<SearchRequest> {
         let text = self.query.join(" ");
         let query = if self.regex {
             Query::regex(&text)?
         } else {
             Query::words(&text)?
         };
+        let meaning = if self.words || self.regex {
+            Meaning::none()
+        } else {
+            cx.meaning()
+        };
         Ok(SearchRequest {
             query,
+            meaning,
             states: self.state.clone(),
             with_deleted: self.deleted,
             types: self.types.clone(),
@@ -105,12 +116,16 @@ impl Search {
 
 /// Such as "kafka.md (archived 2026-03-02) Kafka".
 fn heading(result: &SearchResult) -> String {
-    let state = match &result.day {
-        Some(day) => format!("({} {day})", result.state.name()),
-        None => format!("({})", result.state.name()),
-    };
+    let mut state = result.state.name().to_owned();
+    if let Some(day) = &result.day {
+        state += &format!(" {day}");
+    }
+    if result.by_meaning {
+        state += ", by meaning";
+    }
     let path = Style::Bold.on(&result.path);
-    let heading = format!("{path} {} {}", Style::Dim.on(state), result.title);
+    let state = Style::Dim.on(format!("({state})"));
+    let heading = format!("{path} {state} {}", result.title);
     heading.trim_end().to_owned()
 }
 

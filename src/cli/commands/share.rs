@@ -82,7 +82,7 @@ impl Share {
 
     fn run_propose(&self, cx: &Context, personal: &Binding, team: &Binding) -> Result<()> {
         receive_teams(cx, personal, std::slice::from_ref(team))?;
-        let shareable = Shareable::open(&cx.machine, personal, team)?;
+        let shareable = Shareable::open(&cx.machine, personal, team, cx.meaning())?;
         let draft = if self.retire {
             shareable.retirement(&self.entries)?
         } else if self.entries.is_empty() && cx.can_ask() {

@@ -6,7 +6,7 @@ use crate::config::{Binding, BindingKind};
 use crate::error::{Exit, Result};
 use crate::sync::{Options, twins};
 use crate::unattended::by_hand::{self, SyncRequest};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 pub const NO_REMOTE: &str = "History is kept on this machine only. To add a remote: git mem setup, or git mem init --remote URL";
 const NOT_A_PROJECT: &str = "This folder is in none of your projects, so it gets a history of its own, on this machine only. \
@@ -114,14 +114,12 @@ pub fn run_on(cx: &Context, bindings: &[Binding], options: Options) -> Result<Ex
 }
 
 fn progress_bar(cx: &Context, memories: usize) -> ProgressBar {
-    // Under `--verbose` the log goes to stderr too, and the bar would be drawn among its lines.
-    let is_verbose = tracing::enabled!(tracing::Level::DEBUG);
-    if memories < MIN_MEMORIES_FOR_BAR || cx.out.is_quiet() || is_verbose {
+    if memories < MIN_MEMORIES_FOR_BAR {
         return ProgressBar::hidden();
     }
-    let style =
-        ProgressStyle::with_template("Syncing {bar:40} {percent}%").expect("the template is valid");
-    ProgressBar::new(STEPS_PER_MEMORY * memories as u64).with_style(style)
+    let bar = cx.progress_bar("Syncing {bar:40} {percent}%");
+    bar.set_length(STEPS_PER_MEMORY * memories as u64);
+    bar
 }
 
 fn ask_to_evict(cx: &Context, binding: &Binding, moved: &[Moved]) -> Result<bool> {

@@ -9,7 +9,7 @@ use crate::tidy::{self, Tidied, rewrite};
 /// Find repeated, outdated and faulty notes, and put them right
 ///
 /// On a terminal it asks about each; otherwise it only reports. What is accepted is one change, which `undo` takes
-/// back. It calls no model.
+/// back. With `git mem model install`, it also finds notes that say the same in other words.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git mem tidy\n  git mem tidy --all\n  git mem tidy --with 'claude -p \"Consolidate these notes\" --permission-mode acceptEdits'"
@@ -38,7 +38,7 @@ impl Tidy {
 }
 
 fn go_through(cx: &Context, binding: &Binding) -> Result<()> {
-    let survey = tidy::survey(&cx.machine, binding, &cx.cwd)?;
+    let survey = tidy::survey(&cx.machine, binding, &cx.cwd, &cx.meaning())?;
     if cx.out.sorted_json(&survey) {
         return Ok(());
     }

@@ -17,7 +17,7 @@ struct RepeatsJson<'a> {
 
 /// One repeat that fails does not stop the others.
 pub fn run(cx: &Context) -> Result<Exit> {
-    let repeats = repeats::find(&cx.machine, &cx.config_after_moves()?)?;
+    let repeats = repeats::find(&cx.machine, &cx.config_after_moves()?, &cx.meaning())?;
     if cx.out.sorted_json(&RepeatsJson { repeats: &repeats }) {
         return Ok(Exit::Done);
     }

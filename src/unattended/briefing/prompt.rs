@@ -3,13 +3,15 @@
 use super::budget::{BUDGET, lines_within, size};
 use crate::check::secrets::mask;
 use crate::config::{Binding, Machine};
-use crate::disk::spelled;
+use crate::disk::{self, spelled};
 use crate::error::{At, Result};
+use crate::meaning::in_time;
 use crate::memory::Frontmatter;
 use crate::memory::text::{short_hash, shorten};
-use crate::search::{self, Item, recall};
+use crate::search::{Item, contents_of, recall};
 use crate::sync::archive_folder;
-use crate::{disk, sync};
+use crate::unattended::hook::patience;
+use crate::unattended::{BackgroundJob, spawn};
 use std::path::Path;
 use std::time::Duration;
 use tracing::debug;
@@ -30,13 +32,13 @@ pub fn for_prompt(
     memories: &[Binding],
     conversation: &str,
     prompt: &str,
+    cwd: &Path,
 ) -> Result<String> {
-    let mut archive = Vec::new();
-    for memory in memories {
-        for mut item in search::archived_items(&sync::stored_meta(machine, &memory.key)?.meta) {
-            item.project = memory.key.clone();
-            archive.push(item);
-        }
+    let archive = recall::archive_of(machine, memories)?;
+    let wait = patience(in_time::BUDGET);
+    let by_meaning = in_time::closeness(machine, prompt, &contents_of(&archive), wait);
+    if by_meaning.has_unread_notes {
+        spawn::start(BackgroundJob::ReadArchive, cwd);
     }
 
     // Each conversation has a file with the ids of what it was given. A new one has had nothing.
@@ -44,7 +46,7 @@ pub fn for_prompt(
     let file = folder.join(short_hash(conversation));
     let mut given_ids = disk::read_text(&file)?.unwrap_or_default();
 
-    let mut matches = recall::clear_matches(prompt, &archive);
+    let mut matches = recall::clear_matches(prompt, &archive, by_meaning.closeness.as_ref());
     matches.retain(|item| !given_ids.contains(&item.content.id().to_string()));
     if matches.is_empty() {
         return Ok(String::new());

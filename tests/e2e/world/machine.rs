@@ -99,6 +99,8 @@ impl Machine {
             .env("APPDATA", self.home.join(".config"))
             .env("LOCALAPPDATA", self.home.join(native(".local/share")))
             .env("TMP", env::temp_dir())
+            // Wine takes longer to sync than a start usually waits.
+            .env("GIT_MEM_WAIT_MS", "60000")
             .env("PATHEXT", ".COM;.EXE;.BAT;.CMD")
             .env("SystemRoot", env::var_os("SystemRoot").unwrap());
     }

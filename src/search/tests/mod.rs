@@ -1,5 +1,8 @@
 //! `cargo test --lib search -- --nocapture` prints the figures that `docs/performance.md` gives.
 
+#[cfg(feature = "meaning")]
+mod meaning;
+
 use super::excerpt::Excerpt;
 use super::rank::rank;
 use super::{Item, ItemState, Query, recall};
@@ -24,6 +27,16 @@ struct SampleEntry {
     body: String,
 }
 
+impl SampleEntry {
+    fn item(&self) -> Item {
+        let text = format!(
+            "---\nname: {}\ndescription: {}\ntype: {}\n---\n{}",
+            self.title, self.description, self.r#type, self.body
+        );
+        Item::new(&self.file, ItemState::Archived, Blob::new(text))
+    }
+}
+
 /// `fixtures/search/queries.toml`.
 #[derive(Deserialize)]
 struct QueriesFixture {
@@ -41,21 +54,13 @@ struct SampleQuery {
 }
 
 fn queries() -> QueriesFixture {
-    toml::from_str(include_str!("../../fixtures/search/queries.toml")).unwrap()
+    toml::from_str(include_str!("../../../fixtures/search/queries.toml")).unwrap()
 }
 
 fn corpus() -> Vec<Item> {
     let fixture: EntriesFixture =
-        toml::from_str(include_str!("../../fixtures/search/entries.toml")).unwrap();
-    let mut items = Vec::new();
-    for entry in fixture.entry {
-        let text = format!(
-            "---\nname: {}\ndescription: {}\ntype: {}\n---\n{}",
-            entry.title, entry.description, entry.r#type, entry.body
-        );
-        items.push(Item::new(&entry.file, ItemState::Archived, Blob::new(text)));
-    }
-    items
+        toml::from_str(include_str!("../../../fixtures/search/entries.toml")).unwrap();
+    fixture.entry.iter().map(SampleEntry::item).collect()
 }
 
 fn live_item(text: &str) -> Item {
@@ -127,11 +132,13 @@ fn recall_is_silent_on_unrelated_prompts() {
     let queries = queries();
     let mut noisy = Vec::new();
     for prompt in &queries.unrelated {
-        if !recall::clear_matches(&prompt.text, &items).is_empty() {
+        if !recall::clear_matches(&prompt.text, &items, None).is_empty() {
             noisy.push(&prompt.text);
         }
     }
-    let right = count_found(&queries.related, |text| recall::clear_matches(text, &items));
+    let right = count_found(&queries.related, |text| {
+        recall::clear_matches(text, &items, None)
+    });
     println!(
         "recall: silent on {} of {}, right on {right} of {}",
         queries.unrelated.len() - noisy.len(),
@@ -226,5 +233,5 @@ fn a_regular_expression_is_not_folded() {
 #[test]
 fn recall_folds_too() {
     let items = [live_item("---\nname: Zürich Büro\n---\nClosed in May.")];
-    assert_eq!(recall::clear_matches("zurich buro", &items).len(), 1);
+    assert_eq!(recall::clear_matches("zurich buro", &items, None).len(), 1);
 }
