@@ -6,8 +6,8 @@ use super::vector::Vector;
 /// How close the only note must be, to be clearly about a query.
 const CLEAR_FOR_ONE_NOTE: f64 = 0.15;
 /// Among more notes some are closer by chance. This is added for each factor of e in their number.
-const RISE_WITH_NOTES: f64 = 0.05;
-const MOST_THAT_IS_ASKED: f64 = 0.45;
+const RISE_WITH_NOTES: f64 = 0.065;
+const MOST_THAT_IS_ASKED: f64 = 0.5;
 /// Fewer notes than this do not show how close a typical one is.
 const MIN_NOTES_FOR_TYPICAL: usize = 5;
 
@@ -43,7 +43,8 @@ impl Closeness {
         // An English model puts all German text close together, so a note must also stand out.
         if known.len() >= MIN_NOTES_FOR_TYPICAL {
             known.sort_by(f64::total_cmp);
-            level += known[known.len() / 2].max(0.0);
+            let typical = known[known.len() / 2];
+            level += (typical - Closeness::FAR).max(0.0);
         }
         level
     }

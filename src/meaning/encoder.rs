@@ -23,7 +23,7 @@ const VOCABULARY: &str = "embeddings.word_embeddings.weight";
 /// A model takes what it does not know apart, into single characters or tokens shorter than this.
 const MIN_BYTES_OF_KNOWN_TOKEN: usize = 3;
 /// It can read a passage if at least this share of it is in tokens that it knows.
-const MIN_KNOWN_SHARE: f32 = 0.2;
+const MIN_KNOWN_SHARE: f32 = 0.3;
 const UNKNOWN_TOKENS: [&str; 2] = ["[UNK]", "<unk>"];
 
 pub struct Encoder {

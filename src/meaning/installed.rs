@@ -2,7 +2,7 @@
 
 use super::files::{self, damaged};
 use crate::config::Machine;
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result, quoted};
 use crate::state_file;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -56,7 +56,7 @@ impl Installed {
     pub fn require_unchanged(&self, folder: &Path) -> Result<()> {
         for FileStamp { name, .. } in &self.stamps {
             if !folder.join(name).exists() {
-                return Err(damaged(format!("{name} is missing")));
+                return Err(self.damaged(&format!("{name} is missing")));
             }
         }
         let stamps = stamps_of(folder)?;
@@ -64,7 +64,7 @@ impl Installed {
             return Ok(());
         }
         if fingerprint_of(folder)? != self.fingerprint {
-            return Err(damaged("its files have changed since it was installed"));
+            return Err(self.damaged("its files have changed since it was installed"));
         }
         // Only the times differ, as after a restore from a backup.
         let restamped = Installed {
@@ -75,6 +75,15 @@ impl Installed {
             tracing::debug!(%error, "the model will be hashed again next time");
         }
         Ok(())
+    }
+
+    /// Its hint names this model, since a bare `model install` would get the usual one.
+    fn damaged(&self, reason: &str) -> Error {
+        let name = quoted(&self.name);
+        Error::model(
+            damaged(reason).to_string(),
+            format!("run `git mem model install {name}` again, or `git mem model remove`"),
+        )
     }
 
     /// Puts a cosine on a scale that is the same for all models: 0 is chance, and 1 the same text.

@@ -27,7 +27,7 @@ use left_out::{encoder, hub};
 pub use closeness::Closeness;
 pub use comparing::{Meaning, MeaningEvent};
 pub use install::{DEFAULT_MODEL, Source, install, remove};
-pub use model::{ModelTrial, try_out};
+pub use model::{ModelTrial, check, try_out};
 
 use crate::error::{Error, Result};
 

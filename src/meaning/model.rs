@@ -17,8 +17,7 @@ pub struct Model(Encoder);
 
 impl Model {
     pub fn load(folder: &Path, installed: &Installed) -> Result<Model> {
-        super::require_built_in()?;
-        installed.require_unchanged(folder)?;
+        require_usable(folder, installed)?;
         tracing::debug!(name = installed.name, "loading the model");
         Encoder::load(folder).map(Model)
     }
@@ -32,6 +31,19 @@ impl Model {
     pub fn read_note(&self, note: &Blob) -> Result<Vec<Vector>> {
         self.0.embed(&prose_of(note), MOST_PASSAGES_OF_NOTE)
     }
+}
+
+/// Finds, without loading it, that the installed model cannot be used. Having none is no error.
+pub fn check(machine: &Machine) -> Result<()> {
+    match Installed::find(machine)? {
+        Some(installed) => require_usable(&machine.model_path(), &installed),
+        None => Ok(()),
+    }
+}
+
+fn require_usable(folder: &Path, installed: &Installed) -> Result<()> {
+    super::require_built_in()?;
+    installed.require_unchanged(folder)
 }
 
 /// A note's name, description and body. Its other keys would make all notes look alike.

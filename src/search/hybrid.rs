@@ -4,13 +4,14 @@
 //! So an item that has every word of the query comes first, and the rest go mostly by meaning.
 
 use super::Item;
-use super::rank::{Hit, Mentions, Ranking, rarity};
+use super::rank::{Hit, Ranking, rarity};
 use crate::meaning::Closeness;
 
-/// More than any closeness.
-const WORTH_OF_EVERY_WORD: f64 = 1.0;
+/// An item gains its share of the query's words, to this power. So having them all is worth more
+/// than any closeness, and having one of many, as a paraphrase does by chance, next to nothing.
+const POWER_OF_SHARE: i32 = 4;
 /// What the best possible score by words adds.
-const WORTH_OF_WORDS: f64 = 0.5;
+const WORTH_OF_SCORE: f64 = 0.5;
 /// An item that has no word of the query needs this share of the closeness of the closest.
 const SHARE_OF_CLOSEST: f64 = 0.5;
 /// Some item is always the closest. If none has a word of the query, that one must have this share
@@ -21,8 +22,11 @@ const MIN_CLOSEST: f64 = 0.15;
 
 /// The hits of `ranking`, and the `items` that are close in meaning, best first.
 pub fn fuse<'a>(ranking: Ranking<'a>, items: &'a [Item], closeness: &Closeness) -> Vec<Hit<'a>> {
-    let rarities = ranking.items_with_term.iter();
-    let best_possible: f64 = rarities.map(|&n| rarity(n.max(1), items.len())).sum();
+    let mut rarities = Vec::new();
+    for &items_with_term in &ranking.items_with_term {
+        rarities.push(rarity(items_with_term.max(1), items.len()));
+    }
+    let best_possible: f64 = rarities.iter().sum();
     let enough = enough_without_words(closeness, !ranking.hits.is_empty());
 
     let mut hits = Vec::new();
@@ -31,16 +35,25 @@ pub fn fuse<'a>(ranking: Ranking<'a>, items: &'a [Item], closeness: &Closeness) 
         if !hit.has_a_term() && close < enough {
             continue;
         }
-        // Squared, so that one word of many, which a paraphrase meets by chance, adds little.
-        let by_words = (hit.score / best_possible).powi(2);
-        hit.score = close.max(0.0) + WORTH_OF_WORDS * by_words;
-        if hit.mentions.iter().all(Mentions::is_anywhere) {
-            hit.score += WORTH_OF_EVERY_WORD;
-        }
+        let share_of_words = rarity_of_terms_in(&hit, &rarities) / best_possible;
+        let share_of_score = hit.score / best_possible;
+        hit.score = close.max(0.0)
+            + share_of_words.powi(POWER_OF_SHARE)
+            + WORTH_OF_SCORE * share_of_score.powi(2);
         hits.push(hit);
     }
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
     hits
+}
+
+fn rarity_of_terms_in(hit: &Hit, rarities: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    for (mentions, rarity) in hit.mentions.iter().zip(rarities) {
+        if mentions.is_anywhere() {
+            sum += rarity;
+        }
+    }
+    sum
 }
 
 /// How close an item must be, to be found by its meaning alone.

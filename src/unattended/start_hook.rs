@@ -12,7 +12,7 @@ use crate::setup::guests::{self, Visit};
 use crate::setup::{defaults, find};
 use crate::sync::setbacks::Failure;
 use crate::team::offers::TeamOffer;
-use crate::{stalls, team};
+use crate::{meaning, stalls, team};
 use std::path::Path;
 use std::time::Duration;
 use tracing::{debug, warn};
@@ -96,6 +96,10 @@ fn sync_and_brief(
         answer.notices.push(JOB_FAILED.to_owned());
     }
     answer.notices.extend(briefing::news(machine, &bindings));
+    if let Err(error) = meaning::check(machine) {
+        let notice = format!("recall goes by words alone, since {error}; run `git mem model`");
+        answer.notices.push(notice);
+    }
     if had_layer && let Some(main) = bindings.first() {
         answer
             .notices

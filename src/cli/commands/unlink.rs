@@ -127,10 +127,13 @@ fn warn_if_unsent(cx: &Context, binding: &Binding) {
     if let Ok(preview) = preview
         && !preview.report.unsent.is_empty()
     {
+        let unsent = &preview.report.unsent;
         output::problem(&format!(
-            "warning: your other machines will not get the last changes to {} in {}",
-            count(preview.report.unsent.len(), "file"),
-            cx.machine.show(&binding.dir)
+            "warning: your other machines will not get the last changes to {} in {}, such as {}\n\
+             hint: to send them, run `git mem setup` in that project, and then unlink it again",
+            count(unsent.len(), "file"),
+            cx.machine.show(&binding.dir),
+            unsent[0].path
         ));
     }
 }

@@ -47,7 +47,12 @@ fn search_finds_other_words_and_stays_exact_on_request() {
     for exact in ["--words", "--regex"] {
         a.mem(&format!("search {exact} {LATE_PAYERS}")).exits(1);
     }
-    for nothing in ["zzqxv", "volcano eruption", "続けてください"] {
+    for nothing in [
+        "zzqxv",
+        "asdf qwer zxcv",
+        "volcano eruption",
+        "続けてください",
+    ] {
         a.mem(&format!("search {nothing}")).exits(1);
     }
 
@@ -74,6 +79,16 @@ fn search_finds_other_words_and_stays_exact_on_request() {
         ),
     );
     assert_eq!(found(&a, "colourblind friendly graphs")[0], "long.md");
+
+    // The model does not read this far, so most of the query's words have to be enough.
+    a.append("long.md", &filler.repeat(3));
+    a.append("long.md", "Certificates are renewed monthly.\n");
+    remember(
+        &a,
+        "login",
+        "A session expires, and its token is then refreshed.",
+    );
+    assert_eq!(found(&a, "renew secure certificates")[0], "long.md");
 }
 
 #[test]

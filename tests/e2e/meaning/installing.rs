@@ -104,6 +104,7 @@ fn assert_survives(a: &Machine, cause: &str, damage: impl Fn(&Path)) {
     a.ok("search --words overdue").never_says("warning");
     a.mem("model").exits(4).says(cause);
     a.mem("doctor").exits(1).says(cause);
+    a.hook("SessionStart", serde_json::json!({})).says(cause);
     let input = serde_json::json!({ "prompt": "overdue accounts reminders", "session_id": cause });
     assert_contains(&a.hook("UserPromptSubmit", input).stdout, DUNNING);
 }
@@ -129,6 +130,12 @@ fn a_damaged_model_is_named_and_search_goes_on_by_words() {
     assert_survives(&a, "git-mem.json", |it| {
         write(&it.join("git-mem.json"), "{")
     });
+
+    install(&a, "default");
+    remove(in_data(&a, "model").join(WEIGHTS));
+    let source = model("default").canonicalize().unwrap();
+    let same_model = format!("git mem model install {}", source.display());
+    a.mem("model").says(&same_model);
 
     // A restore from a backup changes only the times.
     install(&a, "default");
