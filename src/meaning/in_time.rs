@@ -40,9 +40,12 @@ pub fn closeness(
     let cache = Cache::of(machine, &installed);
     let mut vectors = Vec::new();
     for note in notes {
-        let cached = cache.load(note.id());
-        answer.has_unread_notes |= cached.is_none();
-        vectors.push(cached.unwrap_or_else(Vec::new));
+        if let Some(cached) = cache.load(note.id()) {
+            vectors.push(cached);
+        } else {
+            vectors.push(Vec::new());
+            answer.has_unread_notes = true;
+        }
     }
     if vectors.iter().all(Vec::is_empty) {
         return answer;
