@@ -51,6 +51,7 @@ fn kill_sync_after(machine: &Machine, delay: Duration) -> bool {
 /// Starts a sync, and kills it after `delay`. Returns false if it ended first.
 #[cfg(windows)]
 fn kill_sync_after(machine: &Machine, delay: Duration) -> bool {
+    const LONGEST_LIFE_OF_ORPHAN: Duration = Duration::from_secs(30);
     let mut command = machine.command(PROGRAM);
     command.stdout(Stdio::piped()).stderr(Stdio::null());
     let mut sync = command.arg("sync").spawn().unwrap();
@@ -58,7 +59,12 @@ fn kill_sync_after(machine: &Machine, delay: Duration) -> bool {
     let was_running = sync.try_wait().unwrap().is_none();
     sync.kill().unwrap();
     // Its children live on. They have inherited its output, so that ends when they have ended.
-    sync.wait_with_output().unwrap();
+    // But a child that was only half created never runs, and holds it open for good.
+    let (sender, ended) = std::sync::mpsc::channel();
+    thread::spawn(move || sender.send(sync.wait_with_output().unwrap()));
+    if ended.recv_timeout(LONGEST_LIFE_OF_ORPHAN).is_err() {
+        println!("going on, though a killed sync's output is still open");
+    }
     was_running
 }
 
