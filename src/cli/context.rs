@@ -375,7 +375,7 @@ fn data_dir(folders: &impl BaseStrategy) -> PathBuf {
 }
 
 /// An environment variable. An empty one counts as not set.
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 

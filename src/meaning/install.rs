@@ -157,12 +157,13 @@ fn prepare(source: &Source, draft: &Path, watch: Watch) -> Result<()> {
     }
 
     let (width, chance) = calibrate(&Encoder::load(draft)?)?;
+    let stamps = stamps_of(draft)?;
     let installed = Installed {
         name: source.name(),
-        fingerprint: fingerprint_of(draft)?,
+        fingerprint: fingerprint_of(draft, &stamps)?,
         width,
         chance,
-        stamps: stamps_of(draft)?,
+        stamps,
     };
     installed.save(draft)
 }

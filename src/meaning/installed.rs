@@ -63,7 +63,7 @@ impl Installed {
         if stamps == self.stamps {
             return Ok(());
         }
-        if fingerprint_of(folder)? != self.fingerprint {
+        if fingerprint_of(folder, &stamps)? != self.fingerprint {
             return Err(self.damaged("its files have changed since it was installed"));
         }
         // Only the times differ, as after a restore from a backup.
@@ -113,9 +113,10 @@ pub fn stamps_of(folder: &Path) -> Result<Vec<FileStamp>> {
     Ok(stamps)
 }
 
-pub fn fingerprint_of(folder: &Path) -> Result<String> {
+/// A hash of the files that `stamps` name.
+pub fn fingerprint_of(folder: &Path, stamps: &[FileStamp]) -> Result<String> {
     let mut hash = Sha256::new();
-    for FileStamp { name, .. } in stamps_of(folder)? {
+    for FileStamp { name, .. } in stamps {
         let path = folder.join(name);
         let mut file = BufReader::new(File::open(&path).at(&path)?);
         while let part @ [_, ..] = file.fill_buf().at(&path)? {

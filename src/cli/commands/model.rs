@@ -1,5 +1,6 @@
 //! `git mem model`.
 
+use crate::cli::context::variable;
 use crate::cli::{Context, output};
 use crate::error::{Exit, Result};
 use crate::meaning::{self, DEFAULT_MODEL, ModelTrial, Source, in_time};
@@ -96,10 +97,7 @@ fn warn_if_slow(trial: &ModelTrial) {
 }
 
 fn install(cx: &Context, given: Option<&Path>) -> Result<()> {
-    let endpoint = match std::env::var(HUB_VARIABLE) {
-        Ok(mirror) if !mirror.is_empty() => mirror,
-        _ => HUB.to_owned(),
-    };
+    let endpoint = variable(HUB_VARIABLE).unwrap_or_else(|| HUB.to_owned());
     let source = match given {
         Some(given) => Source::named(given, &endpoint)?,
         None => Source::on_hub(DEFAULT_MODEL, &endpoint),
