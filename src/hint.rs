@@ -25,13 +25,27 @@ pub fn command(arguments: &str, dir: Option<&Path>) -> String {
     }
 }
 
-/// A command that takes the note at `path`. A project's global note is named by its folder instead.
+/// A command that takes the note at `path`.
 pub fn on_note(verb: &str, path: &str, dir: Option<&Path>) -> String {
+    on_notes(verb, &[path], dir)
+}
+
+/// A command that takes several notes. A project's global notes are named by their folder instead.
+pub fn on_notes(verb: &str, paths: &[&str], dir: Option<&Path>) -> String {
     let global = Layer::global();
-    if dir.is_some_and(|dir| dir.ends_with(global.folder())) {
-        return command(&format!("{verb} {}", quoted(&global.path_of(path))), None);
+    let is_global = dir.is_some_and(|dir| dir.ends_with(global.folder()));
+    let mut words = vec![verb.to_owned()];
+    for path in paths {
+        if is_global {
+            words.push(quoted(&global.path_of(path)));
+        } else if path.starts_with('-') {
+            // The parser would take it for an option.
+            words.push(quoted(&format!("./{path}")));
+        } else {
+            words.push(quoted(path));
+        }
     }
-    command(&format!("{verb} {}", quoted(path)), dir)
+    command(&words.join(" "), if is_global { None } else { dir })
 }
 
 /// For a `sentence` whose commands stand between backticks.

@@ -6,6 +6,9 @@ use crate::cli::output::{Output, Style};
 use crate::hint;
 use crate::sync::Report;
 
+/// A command that names more notes than this is too long to read.
+const MOST_NAMED: usize = 5;
+
 /// Whether something was done, or only would be.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tense {
@@ -44,25 +47,35 @@ pub fn moves(out: &Output, report: &Report) {
     }
     out.say(Style::Bold.on("The index was over a cap, and is now within."));
     list(out, &move_lines(moved, Tense::Done));
-    let first_archived = moved
-        .iter()
-        .find(|moved| moved.remedy != Remedy::MovedToTopic);
-    match first_archived {
-        Some(archived) => say_how_to_restore(out, report, &archived.path),
-        None => {
-            let dir = report.dir_to_name.as_deref();
-            out.say(format!(
-                "To keep a section in the index: {}, and then {}",
-                hint::command("pin HEADING", dir),
-                hint::command("undo", dir)
-            ));
+    let mut archived = Vec::new();
+    for each in moved {
+        // The note of a repeated pointer has not gone.
+        let is_gone = matches!(each.remedy, Remedy::Evicted | Remedy::DeadPointer);
+        if is_gone && !archived.contains(&each.path.as_str()) {
+            archived.push(each.path.as_str());
         }
     }
+    let has_moved_section = moved.iter().any(|it| it.remedy == Remedy::MovedToTopic);
+    if archived.is_empty() && has_moved_section {
+        let dir = report.dir_to_name.as_deref();
+        out.say(format!(
+            "To keep a section in the index: {}, and then {}",
+            hint::command("pin HEADING", dir),
+            hint::command("undo", dir)
+        ));
+    }
+    say_how_to_restore(out, report, &archived);
 }
 
-pub(super) fn say_how_to_restore(out: &Output, report: &Report, path: &str) {
-    let command = hint::on_note("restore", path, report.dir_to_name.as_deref());
-    out.say(format!("To get a note back: {command}"));
+pub(super) fn say_how_to_restore(out: &Output, report: &Report, paths: &[&str]) {
+    let (opening, named) = match paths.len() {
+        0 => return,
+        1 => ("To get a note back", paths),
+        2..=MOST_NAMED => ("To get notes back, name those you want", paths),
+        _ => ("To get notes back, name those you want, as in", &paths[..2]),
+    };
+    let command = hint::on_notes("restore", named, report.dir_to_name.as_deref());
+    out.say(format!("{opening}: {command}"));
 }
 
 fn move_lines(moved: &[Moved], tense: Tense) -> Vec<String> {

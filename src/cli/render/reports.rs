@@ -298,11 +298,13 @@ fn headline_parts(report: &Report, groups: &[FileGroup]) -> Vec<String> {
 
 /// Says where to find the entries and lines that have gone.
 fn say_ways_back(out: &Output, report: &Report) {
-    let mut changes = report.received.iter().chain(&report.sent);
-    let gone = changes.find(|change| report.can_restore(change));
-    if let Some(gone) = gone {
-        say_how_to_restore(out, report, &gone.path);
+    let mut gone = Vec::new();
+    for change in report.received.iter().chain(&report.sent) {
+        if report.can_restore(change) {
+            gone.push(change.path.as_str());
+        }
     }
+    say_how_to_restore(out, report, &gone);
     if report.removed_lines > 0 {
         out.say(format!(
             "{} left the index by hand; `{}` has the earlier versions.",
