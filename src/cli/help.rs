@@ -1,7 +1,7 @@
 //! The list of commands, in groups, as the help and the man page show it.
 
 use super::Cli;
-use clap::{Command, CommandFactory};
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory};
 use clap_mangen::roff::{Roff, roman};
 
 /// Each group's title, and the names of its commands.
@@ -78,6 +78,17 @@ pub fn parser() -> Command {
     template +=
         &format!("\n{heading}Options of every command:{heading:#}\n{{options}}{{after-help}}");
     top.help_template(template)
+}
+
+/// Reads the arguments of this process. It prints the help or a usage error, and exits, if they call for that.
+pub fn matches() -> ArgMatches {
+    parser().try_get_matches().unwrap_or_else(|error| {
+        // Clap would suggest `--help`, which git answers itself, with a man page that may not be
+        // installed. It suggests the flag of whichever command the error is told about.
+        let short_flag = Arg::new("help").short('h').action(ArgAction::Help);
+        let with_short_flag = Command::default().disable_help_flag(true).arg(short_flag);
+        error.with_cmd(&with_short_flag).exit()
+    })
 }
 
 /// The groups as sections of a man page, each command by the name of its own page.

@@ -109,8 +109,7 @@ pub fn run() -> ExitCode {
         return ExitCode::from(error.exit() as u8);
     }
 
-    // These print the help or a usage error, and exit, if the arguments call for that.
-    let matches = help::parser().get_matches();
+    let matches = help::matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let is_unattended = cli.command.is_unattended();
     log::start(log::Sink {
