@@ -42,6 +42,8 @@ pub enum SetupFact {
     GitVersion(String),
     /// The part is in order, and this is where it is.
     Place(PathBuf),
+    /// The part is made here when it is first needed.
+    Unwritten(PathBuf),
     /// The project has no binding. This would be its memory directory.
     NotSetUp(PathBuf),
     Linked(doctor_places::LinkedMemory),
@@ -109,7 +111,7 @@ pub fn examine(
         SetupPart::Git.found(check_git(cwd)),
         SetupPart::Config.found(check_config(machine, config)),
         SetupPart::Store.found(check_store(machine)),
-        SetupPart::Log.found(Ok(SetupFact::Place(machine.log_path()))),
+        SetupPart::Log.found(Ok(own_file(machine.log_path()))),
     ];
     match bindings {
         Err(error) => checks.push(SetupPart::Memory.found(Err(error.into()))),
@@ -178,14 +180,22 @@ fn check_git(cwd: &Path) -> SetupVerdict {
 
 fn check_config(machine: &Machine, config: Result<Config>) -> SetupVerdict {
     config?;
-    Ok(SetupFact::Place(Config::path(machine)))
+    Ok(own_file(Config::path(machine)))
 }
 
 fn check_store(machine: &Machine) -> SetupVerdict {
     if stored::is_damaged(machine) {
         return Err(SetupFault::StoreDamaged(machine.store_path()));
     }
-    Ok(SetupFact::Place(machine.store_path()))
+    Ok(own_file(machine.store_path()))
+}
+
+fn own_file(path: PathBuf) -> SetupFact {
+    if path.exists() {
+        SetupFact::Place(path)
+    } else {
+        SetupFact::Unwritten(path)
+    }
 }
 
 /// Whether a project that has no binding could be given one.

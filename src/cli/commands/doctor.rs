@@ -34,6 +34,20 @@ struct DoctorRow {
     detail: String,
     name: &'static str,
     ok: bool,
+    /// Only the table has this, so that a script finds a bare path in `detail`.
+    #[serde(skip)]
+    remark: &'static str,
+}
+
+impl DoctorRow {
+    fn new(name: &'static str, ok: bool, detail: String) -> DoctorRow {
+        DoctorRow {
+            detail,
+            name,
+            ok,
+            remark: "",
+        }
+    }
 }
 
 impl Doctor {
@@ -63,11 +77,9 @@ fn guest_rows(cx: &Context) -> Vec<DoctorRow> {
     let mut rows = Vec::new();
     for guest in GUESTS {
         if let Some(verdict) = guests::examine(cx, guest) {
-            rows.push(DoctorRow {
-                ok: verdict.is_ok(),
-                detail: verdict.unwrap_or_else(|fault| fault),
-                name: guest.profile.flag,
-            });
+            let ok = verdict.is_ok();
+            let detail = verdict.unwrap_or_else(|fault| fault);
+            rows.push(DoctorRow::new(guest.profile.flag, ok, detail));
         }
     }
     rows
@@ -83,11 +95,7 @@ fn stall_rows(cx: &Context) -> Vec<DoctorRow> {
     found.retain(|stall| !matches!(stall.cause, StallCause::Hooks(_)));
     let mut rows = Vec::new();
     for detail in stalls::lines(&cx.machine, &found, bindings.first()) {
-        rows.push(DoctorRow {
-            detail,
-            name: "sync",
-            ok: false,
-        });
+        rows.push(DoctorRow::new("sync", false, detail));
     }
     rows
 }
@@ -97,11 +105,7 @@ fn team_rows(cx: &Context) -> Vec<DoctorRow> {
     let bindings = cx.bindings().unwrap_or_default();
     let mut rows = Vec::new();
     for offer in crate::team::offers::find(&cx.machine, &cx.cwd, bindings.first()) {
-        rows.push(DoctorRow {
-            detail: offer.line(),
-            name: "team",
-            ok: true,
-        });
+        rows.push(DoctorRow::new("team", true, offer.line()));
     }
     rows
 }
@@ -117,11 +121,7 @@ fn team_check_rows(cx: &Context) -> Vec<DoctorRow> {
         if binding.kind == BindingKind::Team
             && let Ok(Some(detail)) = team_check::unsafe_check_warning(&cx.machine, &binding)
         {
-            rows.push(DoctorRow {
-                detail,
-                name: "team check",
-                ok: true,
-            });
+            rows.push(DoctorRow::new("team check", true, detail));
         }
     }
     rows
@@ -145,7 +145,7 @@ fn cells(row: &DoctorRow) -> Vec<String> {
     } else {
         Style::Red.on("FAIL")
     };
-    vec![state, row.name.to_owned(), row.detail.clone()]
+    vec![state, row.name.to_owned(), row.detail.clone() + row.remark]
 }
 
 fn row(machine: &Machine, check: &DoctorCheck) -> DoctorRow {
@@ -154,11 +154,11 @@ fn row(machine: &Machine, check: &DoctorCheck) -> DoctorRow {
         // An error can quote several lines of git's, and a row has one.
         Err(fault) => squeeze(&describe_fault(machine, fault)),
     };
-    DoctorRow {
-        detail,
-        name: name_of(check.part),
-        ok: check.verdict.is_ok(),
+    let mut row = DoctorRow::new(name_of(check.part), check.verdict.is_ok(), detail);
+    if let Ok(SetupFact::Unwritten(_)) = check.verdict {
+        row.remark = " (not created yet)";
     }
+    row
 }
 
 fn name_of(part: SetupPart) -> &'static str {
@@ -179,7 +179,7 @@ fn name_of(part: SetupPart) -> &'static str {
 fn describe_fact(machine: &Machine, fact: &SetupFact) -> String {
     match fact {
         SetupFact::GitVersion(version) => version.clone(),
-        SetupFact::Place(path) => machine.show(path),
+        SetupFact::Place(path) | SetupFact::Unwritten(path) => machine.show(path),
         SetupFact::NotSetUp(dir) => {
             format!("{} (not set up; run `git mem setup`)", machine.show(dir))
         }
