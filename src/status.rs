@@ -1,7 +1,8 @@
 //! How a memory stands: what is unsent, the room under its caps, and what needs attention.
 //! Finding out makes no connection, and changes nothing.
 
-use crate::caps::{self, Limits, Measure, Moved};
+use crate::caps::{Limits, Measure, Moved};
+use crate::check::{self, Fault};
 use crate::config::{Binding, Machine};
 use crate::error::{Error, Exit, Result};
 use crate::memory::{Document, Layer, archive, entry};
@@ -203,12 +204,15 @@ fn dead_links(view: &View) -> Result<Vec<String>> {
     }
     let memory = view.local();
     let policy = memory.policy();
-    let elsewhere = unsent::files(view, view.directory(), memory)?;
-    let was_deleted = |path: &str| !policy.teams.have(path) && !elsewhere.contains(path);
     let index = Document::view(memory.files.get(&policy.index));
+    let mut findings = check::check_pointers(&index, &memory.files, policy);
+    let elsewhere = unsent::files(view, view.directory(), memory)?;
+    check::excuse_unsent(&mut findings, &elsewhere);
     let mut paths = Vec::new();
-    for position in caps::dead_pointers(&index, &memory.files, &was_deleted) {
-        paths.extend(index.blocks[position].path().map(str::to_owned));
+    for finding in findings {
+        if let Fault::DeadPointer { target } = finding.fault {
+            paths.push(target);
+        }
     }
     Ok(paths)
 }

@@ -20,6 +20,6 @@ pub use finding::{Fault, Finding, Holder, Rule, Severity};
 pub use names::check_names;
 pub use proposal::{NEAR_DUPLICATE, check_proposal};
 pub use published::{PublishedSecrets, has_secret};
-pub use rules::{check, excuse_unsent};
+pub use rules::{check, check_pointers, excuse_unsent};
 pub use unindexed::{SIDE_ARCHIVE, SIDE_ARCHIVE_OPENING, names_in_index};
 pub use wording::WordedFinding;

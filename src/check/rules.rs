@@ -79,7 +79,7 @@ fn titles_from(index: &Document, line: usize) -> Vec<String> {
 }
 
 /// Finds the pointers that are dead or repeated.
-fn check_pointers(index: &Document, files: &Tree, policy: &Policy) -> Vec<Finding> {
+pub fn check_pointers(index: &Document, files: &Tree, policy: &Policy) -> Vec<Finding> {
     let index_name = &policy.index;
     // Team memory is synced by itself, so its files are not among `files`.
     let dead = caps::dead_pointers(index, files, &|path| !policy.teams.have(path));
