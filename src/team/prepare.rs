@@ -194,15 +194,18 @@ pub(super) fn near_duplicate<'t>(
     meaning: &Meaning,
 ) -> Option<&'t MemoryPath> {
     let words = entry::words_of(note);
+    let mut paths = Vec::new();
+    let mut contents = Vec::new();
     for (other, content) in published {
-        if other != path && words.likeness(&entry::words_of(content)) >= check::NEAR_DUPLICATE {
+        if other == path || !is_markdown(other) || is_reserved(other) {
+            continue;
+        }
+        if words.likeness(&entry::words_of(content)) >= check::NEAR_DUPLICATE {
             return Some(other);
         }
+        paths.push(other);
+        contents.push(content);
     }
-    let others = published.iter();
-    let others =
-        others.filter(|(other, _)| *other != path && is_markdown(other) && !is_reserved(other));
-    let (paths, contents): (Vec<_>, Vec<_>) = others.unzip();
     Some(paths[meaning.first_alike(note, &contents)?])
 }
 
