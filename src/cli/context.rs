@@ -19,7 +19,7 @@ use crate::{committed, git, log, team};
 use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// How long a command waits for the agent to finish consolidating its memory.
@@ -147,11 +147,24 @@ impl Context {
             && find::by_path(&self.machine, config, &self.cwd).is_empty()
     }
 
+    /// Whether the person chose not to sync the memory in `dir`.
+    pub fn is_unlinked(&self, dir: &Path) -> bool {
+        self.config
+            .as_ref()
+            .is_some_and(|config| config.unlinked(dir).is_some())
+    }
+
     /// What to do about a folder that has no binding.
     pub fn why_not_set_up(&self) -> &'static str {
         let may_be_adopted = |config| defaults::adopts_projects(&self.machine, config);
         if self.is_outside_projects() {
             OUTSIDE_PROJECTS
+        } else if self
+            .proposed_binding()
+            .is_ok_and(|it| self.is_unlinked(&it.dir))
+        {
+            "This project does not sync: it was unlinked, or left out of the set-up. \
+             To sync it, run `git mem setup`."
         } else if self.config.as_ref().is_some_and(may_be_adopted) {
             "This project is not set up yet. If your repo holds it, that happens when the agent \
              starts here, or with `git mem sync`. If not, run `git mem setup`."

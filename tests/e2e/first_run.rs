@@ -256,3 +256,44 @@ fn a_newcomers_guesses_are_told_what_to_run() {
         .says("in none of your projects")
         .never_says("Remote");
 }
+
+#[test]
+fn a_usage_error_suggests_help_that_needs_no_man_page() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.mem("frobnicate").exits(2).says("try '-h'");
+    a.ok("-h").says("Start here");
+}
+
+#[test]
+fn the_command_that_a_sync_suggests_restores_each_deleted_note() {
+    let world = World::new();
+    let (a, b) = world.pair(&["-dash", "one", "two", "p", "q", "r", "s", "t"]);
+    let before = b.files();
+    for name in ["-dash", "one", "two"] {
+        a.forget(name);
+    }
+    a.ok("sync");
+
+    let command = "restore ./-dash.md one.md two.md";
+    b.ok("sync").says(&format!("git mem {command}\n"));
+    b.ok(command);
+    assert_eq!(
+        Vec::from_iter(b.files().keys()),
+        Vec::from_iter(before.keys())
+    );
+}
+
+#[test]
+fn status_does_not_promise_that_an_unlinked_project_will_sync() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.learn("one");
+    set_up(&world, &a);
+    a.ok("unlink");
+    a.ok("status")
+        .says("it was unlinked")
+        .never_says("when the agent")
+        .never_says("Last sync")
+        .never_says("(added)");
+}

@@ -127,25 +127,21 @@ fn print_details(cx: &Context, memory: &MemoryStatus) {
     let entries = count(memory.entries, "entry");
     let contents = format!("{dir} ({entries}, {} archived)", memory.archived);
     render::row(out, "Memory", &[contents]);
-    render::row(out, "Remote", &[remote_of(memory)]);
-    render::row(out, "Last sync", &[last_sync_of(cx, memory)]);
+    // What the store knows of an unlinked memory is about a remote that it no longer has.
+    let is_unlinked = cx.is_unlinked(&memory.dir);
+    if !is_unlinked {
+        render::row(out, "Remote", &[remote_of(memory)]);
+        render::row(out, "Last sync", &[last_sync_of(cx, memory)]);
+    }
 
     let lines = gauge(memory.index.lines, memory.caps.lines, "lines");
     let size = gauge(memory.index.size, memory.caps.size, memory.size_unit);
     render::row(out, "Index", &[lines, size]);
     render::row(out, "Next out", &next_lines(&memory.next));
 
-    let mut unsent: Vec<String> = memory.unsent.iter().map(render::change).collect();
-    if unsent.is_empty() {
-        unsent.push("nothing".to_owned());
+    if !is_unlinked {
+        print_unsent(cx, memory);
     }
-    // With no remote, a sync only saves to the history on this machine.
-    let label = if memory.remote.is_some() {
-        "Unsent"
-    } else {
-        "Changed"
-    };
-    render::row(out, label, &unsent);
     render::row(out, "Private", &memory.private);
     let held = render::held_lines(&memory.held, memory.dir_to_name.as_deref());
     render::row(out, "Attention", &held);
@@ -160,6 +156,20 @@ fn print_details(cx: &Context, memory: &MemoryStatus) {
         print_team(cx, &layer, team);
     }
     render::row(out, "Lately", &memory.notices);
+}
+
+fn print_unsent(cx: &Context, memory: &MemoryStatus) {
+    let mut unsent: Vec<String> = memory.unsent.iter().map(render::change).collect();
+    if unsent.is_empty() {
+        unsent.push("nothing".to_owned());
+    }
+    // With no remote, a sync only saves to the history on this machine.
+    let label = if memory.remote.is_some() {
+        "Unsent"
+    } else {
+        "Changed"
+    };
+    render::row(&cx.out, label, &unsent);
 }
 
 fn print_team(cx: &Context, layer: &Layer, team: &MemoryStatus) {
