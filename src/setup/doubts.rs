@@ -193,7 +193,7 @@ fn path_reused(old: &Binding) -> Error {
 }
 
 /// The command that binds a project to the same remote and branch as `old`.
-pub(super) fn command_to_bind_like(old: &Binding) -> String {
+pub fn command_to_bind_like(old: &Binding) -> String {
     let mut command = format!(
         "git mem init --project {} --branch {}",
         quoted(&old.project),

@@ -117,10 +117,10 @@ pub(super) fn leave_directory(machine: &Machine, binding: &Binding, new_dir: &Pa
     left_behind::forget(machine, &binding.key, new_dir)
 }
 
-/// Forgets where the binding's branch stood on the remote, and keeps its history.
-pub(super) fn forget_branch(machine: &Machine, binding: &Binding) -> Result<()> {
+/// Puts aside where the binding's branch stood on the remote, and keeps its history.
+pub(super) fn pause(machine: &Machine, binding: &Binding) -> Result<()> {
     sync::update_state(machine, &binding.key, |state, _| {
-        state.forget_branch();
+        state.pause();
         Ok(())
     })
 }

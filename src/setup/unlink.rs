@@ -1,12 +1,15 @@
 //! Takes bindings out of the config. No note of theirs is changed, and no remote is touched.
 
 use super::{bind, stored};
+use crate::check::SIDE_ARCHIVE;
 use crate::config::{Binding, BindingKind, Config, Machine, Unlinked};
 use crate::error::Result;
 use crate::memory::archive;
+use crate::merge::changes::Action;
 use crate::sync::rescue::Rescued;
-use crate::sync::{self, state};
+use crate::sync::{self, View, state};
 use serde::Serialize;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// What to do with the history that the store has of an unlinked memory.
@@ -61,7 +64,7 @@ pub fn unlink(
                 stored::forget_history(machine, binding)?;
             }
             StoredHistory::Keep if binding.remote.is_some() => {
-                stored::forget_branch(machine, binding)?;
+                stored::pause(machine, binding)?;
             }
             StoredHistory::Keep => {}
         }
@@ -73,6 +76,30 @@ pub fn unlink(
     }
     let unlinked = bindings.iter().map(|it| it.dir.clone()).collect();
     Ok(UnlinkReport { unlinked, kept })
+}
+
+/// The files with changes that no other machine can have. What `restore --all` has taken out of the
+/// archive is not among them, since the branch still has that in its own.
+pub fn unsent_work(machine: &Machine, binding: &Binding) -> Result<Vec<String>> {
+    let view = View::open(machine, binding)?;
+    let local = view.local();
+    let restored = archive::records_not_in(&view.published()?.meta, &local.meta);
+    let mut restored_files = HashSet::new();
+    for record in &restored {
+        restored_files.extend(record.files.iter().map(|(_, file)| file.id()));
+    }
+    let mut paths = Vec::new();
+    for change in view.preview()?.report.unsent {
+        let file = local.files.get(change.path.as_str());
+        let is_restored = file.is_some_and(|file| restored_files.contains(&file.id()));
+        let takes_lines = local.policy().index == change.path || change.path == SIDE_ARCHIVE;
+        let is_from_archive =
+            is_restored || change.action == Action::Restored || takes_lines && !restored.is_empty();
+        if !is_from_archive {
+            paths.push(change.path);
+        }
+    }
+    Ok(paths)
 }
 
 /// Takes out the default remotes, so that no hook binds a project again. Returns the bindings that

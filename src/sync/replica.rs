@@ -45,6 +45,7 @@ impl<'a> Replica<'a> {
             state.change_source(source);
         }
         let store = Store::open(&machine.store_path())?;
+        state.resume(&store)?;
         Ok(Replica {
             machine,
             binding: completed_by_state(binding, &state)?,

@@ -10,6 +10,7 @@ use crate::memory::layer::Teams;
 use crate::memory::policy::{FORMAT, PolicyError};
 use crate::memory::{Id, MemoryPath};
 use crate::state_file;
+use crate::store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -29,6 +30,9 @@ pub struct SyncState {
     /// The tip of the remote that the memory has moved from, until it has one on the new remote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) former_tip: Option<Id>,
+    /// Where the memory stood when it was unlinked, until it has reached a remote again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) pause: Option<Pause>,
     /// Pushes on top of `tip` that may have landed. `local` descends from each.
     pub unconfirmed: Vec<Id>,
     /// The head of the local history: what the directory should hold, and `.mem/`.
@@ -90,6 +94,15 @@ impl Default for Format {
     fn default() -> Format {
         Format(FORMAT)
     }
+}
+
+/// What an unlinked memory needs to go on where it stopped, if it is given the same branch again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pause {
+    source: String,
+    /// It is not among the state's objects, or it would keep what is purged meanwhile.
+    tip: Id,
+    held_deletions: BTreeSet<MemoryPath>,
 }
 
 /// The local commits around the last change that git-mem made to the directory.
@@ -204,8 +217,34 @@ impl SyncState {
         state_file::save(&state_file_in(&machine.store_path(), key), self)
     }
 
+    /// Puts the base aside. With none, no history is carried to a remote that is given later.
+    pub fn pause(&mut self) {
+        if let Some(tip) = self.tip {
+            self.pause = Some(Pause {
+                source: self.source.clone(),
+                tip,
+                held_deletions: self.held_deletions.clone(),
+            });
+        }
+        self.forget_branch();
+    }
+
+    /// Takes up the base that was put aside, if it is of the present branch.
+    pub(super) fn resume(&mut self, store: &Store) -> Result<()> {
+        if let Some(pause) = &self.pause
+            && pause.source == self.source
+            && self.tip.is_none()
+            && store.has_object(pause.tip)?
+        {
+            tracing::debug!("going on from where the memory was unlinked");
+            self.tip = Some(pause.tip);
+            self.held_deletions.extend(pause.held_deletions.clone());
+        }
+        Ok(())
+    }
+
     /// Drops the base, and keeps the local history.
-    pub fn forget_branch(&mut self) {
+    pub(super) fn forget_branch(&mut self) {
         self.tip = None;
         self.former_tip = None;
         self.unconfirmed.clear();
@@ -230,6 +269,9 @@ impl SyncState {
             // Those pushes were made on the old tip, and by now we know which of them landed.
             self.unconfirmed.clear();
             self.outdated_tip = None;
+            if !self.source.is_empty() {
+                self.pause = None;
+            }
         }
         if tip.is_some() {
             self.former_tip = None;

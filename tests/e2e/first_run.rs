@@ -283,17 +283,3 @@ fn the_command_that_a_sync_suggests_restores_each_deleted_note() {
         Vec::from_iter(before.keys())
     );
 }
-
-#[test]
-fn status_does_not_promise_that_an_unlinked_project_will_sync() {
-    let world = World::new();
-    let a = world.machine("a");
-    a.learn("one");
-    set_up(&world, &a);
-    a.ok("unlink");
-    a.ok("status")
-        .says("it was unlinked")
-        .never_says("when the agent")
-        .never_says("Last sync")
-        .never_says("(added)");
-}

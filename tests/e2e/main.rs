@@ -67,6 +67,7 @@ mod terminal;
 mod transcripts;
 mod transport;
 mod unattended;
+mod unlinking;
 mod way_out;
 mod windows;
 mod world;

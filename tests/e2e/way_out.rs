@@ -82,16 +82,6 @@ fn removing_the_manual_leaves_no_empty_folder_and_no_page_but_another_programs()
 }
 
 #[test]
-fn unlinking_warns_of_what_was_never_sent() {
-    let world = World::new();
-    let (a, b) = world.pair(&["one"]);
-    a.append("one.md", "\nMore.\n");
-    a.ok("unlink --all")
-        .says("will not get the last changes to 1 file");
-    b.ok("unlink --all").never_says("will not get");
-}
-
-#[test]
 fn what_is_restored_stays_and_overwrites_nothing() {
     let world = World::new();
     let (a, b) = world.pair(&["reused"]);

@@ -11,6 +11,8 @@ use indicatif::ProgressBar;
 pub const NO_REMOTE: &str = "History is kept on this machine only. To add a remote: git mem setup, or git mem init --remote URL";
 const NOT_A_PROJECT: &str = "This folder is in none of your projects, so it gets a history of its own, on this machine only. \
     To take that back: git mem unlink. To sync your projects from here: git mem sync --all";
+const WAS_UNLINKED: &str = "This project was unlinked, so nothing is sent or received, and history is kept on this machine only. \
+    To sync it again: git mem setup";
 pub const NOTHING_SET_UP: &str = "No memory is set up on this machine. Start with: git mem setup";
 
 /// Fewer memories than this sync too quickly to need a progress bar.
@@ -60,6 +62,8 @@ impl Sync {
         let mut on_local_start = NO_REMOTE;
         if cx.is_outside_projects() {
             on_local_start = NOT_A_PROJECT;
+        } else if cx.is_project_unlinked() {
+            on_local_start = WAS_UNLINKED;
         }
         let request = SyncRequest {
             cwd: &cx.cwd,

@@ -1,16 +1,18 @@
 //! `git mem unlink`.
 
 use crate::cli::{Context, output};
-use crate::config::Binding;
+use crate::config::{Binding, BindingKind, Config};
 use crate::disk::real_path;
 use crate::error::{Error, Exit, Result};
 use crate::global;
 use crate::memory::MemoryPath;
 use crate::memory::text::count;
 use crate::setup::clones;
+use crate::setup::doubts::command_to_bind_like;
 use crate::setup::extras::unfit_subagents;
-use crate::setup::unlink::{StoredHistory, forget_defaults, unlink};
-use crate::sync::View;
+use crate::setup::unlink::{
+    StoredHistory, forget_defaults, unlink, unsent_work, with_stored_archives,
+};
 use crate::sync::rescue::Rescued;
 use crate::unattended::notices;
 use std::path::Path;
@@ -60,13 +62,9 @@ impl Unlink {
             (false, _) => {}
         }
         if self.all {
-            cx.out
-                .say("No memory syncs now, and no project is set up by itself when you open it.");
-            cx.out.say(format!(
-                "git-mem's own files, with this machine's history, are in {} and {}.",
-                cx.machine.show(&cx.machine.config_dir),
-                cx.machine.show(&cx.machine.data_dir)
-            ));
+            say_what_remains(cx)?;
+        } else if bindings.iter().any(|it| it.kind == BindingKind::Project) {
+            cx.out.say("To sync it again: git mem setup");
         }
         cx.out.json(&report);
         Ok(Exit::Done)
@@ -123,19 +121,40 @@ fn warn_if_unsent(cx: &Context, binding: &Binding) {
     if binding.remote.is_none() {
         return;
     }
-    let preview = View::open(&cx.machine, binding).and_then(|view| view.preview());
-    if let Ok(preview) = preview
-        && !preview.report.unsent.is_empty()
-    {
-        let unsent = &preview.report.unsent;
-        output::problem(&format!(
-            "warning: your other machines will not get the last changes to {} in {}, such as {}\n\
-             hint: to send them, run `git mem setup` in that project, and then unlink it again",
-            count(unsent.len(), "file"),
-            cx.machine.show(&binding.dir),
-            unsent[0].path
-        ));
+    let Ok(unsent) = unsent_work(&cx.machine, binding) else {
+        return;
+    };
+    let Some(first) = unsent.first() else {
+        return;
+    };
+    let mut remedy = "set it up as before".to_owned();
+    if binding.kind == BindingKind::Project {
+        let root = cx.machine.show(&binding.root);
+        remedy = format!("run `{}` in {root}", command_to_bind_like(binding));
     }
+    output::problem(&format!(
+        "warning: your other machines will not get the last changes to {} in {}, such as {first}\n\
+         hint: to send them, {remedy}, and then unlink it again",
+        count(unsent.len(), "file"),
+        cx.machine.show(&binding.dir),
+    ));
+}
+
+/// Says what is left on the machine once nothing syncs.
+fn say_what_remains(cx: &Context) -> Result<()> {
+    let machine = &cx.machine;
+    cx.out
+        .say("No memory syncs now, and no project is set up by itself when you open it.");
+    cx.out.say(format!(
+        "git-mem's own files, with this machine's history, are in {} and {}.",
+        machine.show(&machine.config_dir),
+        machine.show(&machine.data_dir)
+    ));
+    // A store that cannot be read must not make the unlinking look as if it had failed.
+    if with_stored_archives(machine, &Config::load(machine)?).is_ok_and(|it| !it.is_empty()) {
+        cx.out.say("Archived notes are only in that history. To make them plain files: git mem restore --all");
+    }
+    Ok(())
 }
 
 fn announce(cx: &Context, binding: &Binding, rescued: &Rescued) {

@@ -142,6 +142,7 @@ fn adopt_or_stop(job: &mut Job, mut attempt: Attempt, remote: &dyn Transport) ->
 
 /// Makes the fetched tip the one to merge with, if it may be.
 fn adopt(job: &mut Job, attempt: &mut Attempt, transport: &dyn Transport) -> Result<()> {
+    let was_unlinked = job.replica.state.pause.take().is_some();
     finish_move(job, attempt, transport)?;
     let mut fetched = job.replica.store.read_ref(&job.replica.fetched_ref())?;
     let branch = &mut attempt.progress.branch;
@@ -171,6 +172,9 @@ fn adopt(job: &mut Job, attempt: &mut Attempt, transport: &dyn Transport) -> Res
             note_team_authors(job, &commits)?;
         }
         None if job.options.accept_rewrite => accept_rewrite(job, &remote, branch)?,
+        None if was_unlinked && !job.options.resend => {
+            start_afresh(job, branch);
+        }
         None => fetched = Some(resend_or_stop(job, branch, fetched, &remote)?),
     }
     branch.tip = fetched;
@@ -210,6 +214,13 @@ fn finish_move(job: &mut Job, attempt: &mut Attempt, transport: &dyn Transport) 
     }
     job.report.history = arrival.history;
     Ok(())
+}
+
+/// A branch that was replaced while the memory was unlinked is met as a new machine would meet it.
+fn start_afresh(job: &mut Job, branch: &mut Branch) {
+    tracing::debug!("the branch is not the one that was unlinked");
+    job.replica.state.forget_branch();
+    *branch = Branch::as_last_seen(&job.replica.state);
 }
 
 /// Publishes this machine's history again if the user asked for that, and returns the new tip.

@@ -360,3 +360,20 @@ fn a_purge_takes_its_entry_out_of_a_copy_that_is_held() {
     assert_lacks(&world.objects_in(a.store()), "The fact of edited.");
     assert!(a.has("deleted.md"));
 }
+
+#[test]
+fn it_is_held_if_it_was_put_back_while_the_project_was_unlinked() {
+    let world = World::new();
+    let (a, b) = world.pair(&NOTES);
+    let backup = Backup::of(&world, &a.memory);
+    change_everything(&a, &b);
+    let expected = b.files();
+    a.ok("unlink");
+    backup.put_back();
+
+    a.mem(&format!("init --remote {}", world.remote))
+        .exits(1)
+        .says("old copy");
+    b.ok("sync");
+    assert_eq!(b.files(), expected);
+}

@@ -1,0 +1,177 @@
+//! Stopping the sync of a project, and taking it up again.
+
+use crate::first_run::set_up;
+use crate::world::*;
+
+#[test]
+fn status_does_not_promise_that_an_unlinked_project_will_sync() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.learn("one");
+    set_up(&world, &a);
+    a.ok("unlink");
+    a.ok("status")
+        .says("it was unlinked")
+        .never_says("when the agent")
+        .never_says("Last sync")
+        .never_says("(added)");
+}
+
+#[test]
+fn it_warns_of_what_was_never_sent_and_names_a_command_that_sends_it() {
+    let world = World::new();
+    let (a, b) = world.pair(&["one", "old"]);
+    a.ok("archive old");
+    a.ok("sync");
+    a.append("one.md", "\nMore.\n");
+    a.ok("restore --all");
+    let run = a
+        .ok("unlink --all")
+        .says("will not get the last changes to 1 file");
+
+    let command = run.text.split('`').nth(1).unwrap();
+    a.ok(command.strip_prefix("git mem ").unwrap());
+    a.ok("unlink --all").never_says("will not get");
+    assert!(a.has("old.md"));
+    b.ok("sync");
+    assert_contains(&b.read("one.md"), "More.");
+}
+
+#[test]
+fn emptying_the_archive_first_is_no_reason_to_warn() {
+    let world = World::new();
+    let (a, b) = world.pair(&["reused"]);
+    a.ok("archive reused");
+    a.write("reused.md", topic("reused", "Another matter."));
+    a.learn_many("note", 230);
+    converge(&[&a, &b]);
+
+    a.ok("restore --all").says("MEMORY-archive.md");
+    a.ok("unlink --all")
+        .never_says("will not get")
+        .never_says("restore --all");
+    b.ok("unlink --all").says("git mem restore --all");
+}
+
+#[test]
+fn what_changed_meanwhile_on_either_side_merges_as_after_a_time_offline() {
+    for syncs_meanwhile in [false, true] {
+        let world = World::new();
+        let (a, b) = world.pair(&["edited", "deleted", "theirs"]);
+        a.ok("unlink");
+        a.replace("edited.md", "The fact of edited.", "Version 9 only.");
+        if syncs_meanwhile {
+            a.ok("sync").says("was unlinked");
+        }
+        a.replace("MEMORY.md", "hook of edited", "which version");
+        a.forget("deleted");
+        b.replace("theirs.md", "The fact of theirs.", "A better fact.");
+        b.ok("sync");
+        let mut expected = a.files();
+        expected.insert("theirs.md".to_owned(), b.read("theirs.md").into());
+
+        world.bind(&a).never_says("disagreement");
+        b.ok("sync");
+        assert_eq!(a.files(), expected);
+        assert_eq!(b.files(), expected);
+    }
+}
+
+#[test]
+fn a_directory_that_was_cleared_meanwhile_deletes_nothing_elsewhere() {
+    for is_written_to in [false, true] {
+        let world = World::new();
+        let (a, b) = world.pair(&["one", "two", "three"]);
+        a.ok("unlink --all");
+        remove(&a.memory);
+        if is_written_to {
+            a.learn("new");
+        }
+        let run = a.mem(&format!("init --remote {}", world.remote));
+        run.says(if is_written_to {
+            "held back"
+        } else {
+            "refilled"
+        });
+        b.ok("sync");
+        for name in ["one", "two", "three"] {
+            assert!(b.has(&format!("{name}.md")));
+            assert_contains(&b.index(), &pointer(name));
+        }
+    }
+}
+
+#[test]
+fn a_deletion_that_was_held_stays_held() {
+    let world = World::new();
+    let (a, b) = world.pair(&["one", "two", "three"]);
+    for name in ["one", "two", "three"] {
+        a.forget(name);
+    }
+    a.mem("sync").exits(1);
+    a.ok("restore one");
+    a.ok("unlink");
+
+    a.mem(&format!("init --remote {}", world.remote))
+        .exits(1)
+        .says("held back");
+    b.ok("sync");
+    assert!(b.has("two.md") && b.has("three.md"));
+}
+
+#[test]
+fn another_remote_gets_none_of_the_history() {
+    let world = World::new();
+    let (a, _) = world.pair(&["kept", "deleted"]);
+    a.forget("deleted");
+    a.ok("sync");
+    a.ok("unlink");
+
+    let other = world.bare("other.git");
+    a.ok(&format!("init --remote {other}"));
+    let objects = world.objects_in(&other);
+    assert_contains(&objects, "The fact of kept.");
+    assert_lacks(&objects, "The fact of deleted.");
+}
+
+#[test]
+fn a_branch_that_was_deleted_meanwhile_is_made_anew() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one"]);
+    a.ok("unlink");
+    a.learn("two");
+    world.on_remote(&format!("update-ref -d refs/heads/{}", world.branch()));
+
+    world.bind(&a);
+    assert_eq!(world.bound("c").files(), a.files());
+}
+
+#[test]
+fn a_note_that_was_purged_meanwhile_does_not_go_back() {
+    let world = World::new();
+    let (a, b) = world.pair(&["kept", "purged"]);
+    a.ok("unlink");
+    a.append("kept.md", "\nMore.\n");
+    b.ok("purge purged --yes");
+
+    world.bind(&a);
+    b.ok("sync");
+    assert_contains(&b.read("kept.md"), "More.");
+    assert!(!a.has("purged.md"));
+    assert_lacks(&world.objects_in(a.store()), "The fact of purged.");
+}
+
+#[test]
+fn once_it_syncs_again_a_deleted_branch_stops_the_sync_as_usual() {
+    for has_news in [false, true] {
+        let world = World::new();
+        let (a, _) = world.pair(&["one"]);
+        a.ok("unlink");
+        if has_news {
+            a.learn("two");
+        }
+        world.bind(&a);
+        world.on_remote(&format!("update-ref -d refs/heads/{}", world.branch()));
+        a.mem("sync").exits(1).says("was deleted on the remote");
+    }
+}
