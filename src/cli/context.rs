@@ -147,6 +147,17 @@ impl Context {
             && find::by_path(&self.machine, config, &self.cwd).is_empty()
     }
 
+    /// Whether the person has projects elsewhere, and this folder, set up or not, is no repository.
+    pub fn may_mean_another_folder(&self) -> bool {
+        let Some(config) = &self.config else {
+            return false;
+        };
+        let mut projects = config.bindings.iter().filter(|binding| binding.is_main());
+        self.dir.is_none()
+            && !is_repository(checkout_of(&self.cwd))
+            && projects.any(|project| !self.cwd.starts_with(&project.root))
+    }
+
     /// Whether the person chose not to sync the memory in `dir`.
     pub fn is_unlinked(&self, dir: &Path) -> bool {
         self.config

@@ -21,7 +21,7 @@ pub fn refusal(word: &str) -> Option<Error> {
         "rm" | "remove" | "delete" | "forget" => HOW_TO_DELETE,
         "add" | "new" | "edit" => HOW_TO_ADD,
         "push" | "pull" | "fetch" | "commit" => "`git mem sync` saves, sends and receives",
-        "install" | "clone" => "run `git mem setup`",
+        "install" | "clone" | "link" | "resume" => "run `git mem setup`",
         _ => return None,
     };
     Some(Error::usage(

@@ -17,7 +17,7 @@ mod team_check;
 mod team_notes;
 mod tidy_questions;
 
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::log;
 use clap::{ArgMatches, Args, ColorChoice, FromArgMatches, Parser};
 use context::Context;
@@ -143,7 +143,22 @@ fn execute(cli: Cli, matches: &ArgMatches) -> Result<Exit> {
             output::error_in("", &error, cx.dir.as_deref());
             Ok(error.exit())
         }
-        (Err(error), Some(intent)) => Err(team_notes::explain(&cx, error, intent)),
-        (result, _) => result,
+        (Err(error), Some(intent)) => {
+            let error = team_notes::explain(&cx, error, intent);
+            Err(suspect_folder(&cx, error))
+        }
+        (result, _) => result.map_err(|error| suspect_folder(&cx, error)),
     }
+}
+
+/// `error` with a better hint, if a note was not found and the command was run in an unlikely place.
+fn suspect_folder(cx: &Context, error: Error) -> Error {
+    let is_unknown_name = matches!(error, Error::NoSuchEntry { nearest: None, .. });
+    if !is_unknown_name || !cx.may_mean_another_folder() {
+        return error;
+    }
+    Error::usage(
+        error.to_string(),
+        "this folder is no git repository; if the note belongs to one of your projects, run the command there",
+    )
 }

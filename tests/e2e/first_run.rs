@@ -201,6 +201,11 @@ fn outside_a_project_no_command_suggests_that_the_memory_is_gone() {
     for command in ["log", "status", "sync"] {
         outside.ok(command).says("in none of your projects");
     }
+    // The sync has given that folder a memory of its own.
+    for command in ["restore one", "show one"] {
+        outside.mem(command).exits(2).says("run the command there");
+    }
+    a.mem("show other").never_says("run the command there");
     let waiting = a.with_project("site", SITE);
     waiting.ok("status").says("If your repo holds it");
 }

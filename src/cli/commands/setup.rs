@@ -104,7 +104,7 @@ fn require_usable_options(cx: &Context) -> Result<()> {
     if !cx.yes && !cx.can_ask() {
         return Err(Error::usage(
             "setup has questions, and cannot ask them here",
-            "run it in a terminal, or take the recommended answers with `git mem setup --remote URL --yes`",
+            "run it in a terminal, or add --yes to take the recommended answers",
         ));
     }
     Ok(())
