@@ -5,11 +5,13 @@
 
 use super::{binding, folder};
 use crate::config::{Binding, Config, Machine};
-use crate::error::Result;
+use crate::error::{Exit, Result};
+use crate::memory::MemoryPath;
+use crate::merge::changes::Action;
 use crate::sync::state::SyncState;
 use crate::sync::{self, Options, Reach, Report, folders};
 use crate::team;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// As [`team::sync_all`]. The reports of global memories come last.
 pub fn sync_all(machine: &Machine, given: &[Binding], options: Options) -> Vec<Report> {
@@ -21,9 +23,12 @@ pub fn sync_all(machine: &Machine, given: &[Binding], options: Options) -> Vec<R
     round.settle_folders(knows_whose_folder_it_is);
     let mut reports = round.exchange();
     if !options.dry_run {
+        let lacked_folder = round.projects_without_folder();
         reports.extend(round.take_up_news(&reports));
+        round.point_to_new_folders(&lacked_folder, &mut reports);
         reports.extend(round.catch_up_other_folders());
     }
+    round.note_promotions(&mut reports);
     round.add_remarks(&mut reports);
     reports
 }
@@ -181,6 +186,53 @@ impl<'a> Round<'a> {
         sync::sync(self.machine, &new, self.options)
     }
 
+    /// The keys of the projects that show no global memory.
+    fn projects_without_folder(&self) -> Vec<String> {
+        let projects = self.projects().into_iter();
+        let without = projects.filter(|project| project.global.is_none());
+        without.map(|project| project.key.clone()).collect()
+    }
+
+    /// The index of a project that got its folder after the exchange does not point there yet.
+    fn point_to_new_folders(&self, lacked_folder: &[String], reports: &mut [Report]) {
+        let options = Options {
+            reach: Reach::Local,
+            progress: None,
+            ..self.options
+        };
+        for report in reports {
+            if lacked_folder.contains(&report.key)
+                && report.exit() == Exit::Done
+                && let Some(project) = self.config.binding(&report.key)
+                && project.global.is_some()
+            {
+                let project = std::slice::from_ref(project);
+                let again = sync::sync(self.machine, project, options).remove(0);
+                report.moved.extend(again.moved);
+                report.held = again.held;
+                report.error = again.error;
+            }
+        }
+    }
+
+    /// A note that leaves a project as it arrives in its global memory, or the other way, was promoted.
+    fn note_promotions(&self, reports: &mut [Report]) {
+        for project in self.projects() {
+            let position_of = |key: &str| reports.iter().position(|report| report.key == key);
+            let Some(own) = position_of(&project.key) else {
+                continue;
+            };
+            let Some(global) = project.global.as_deref().and_then(position_of) else {
+                continue;
+            };
+            for (from, to) in [(own, global), (global, own)] {
+                let moved = &received(&reports[from], Action::Deleted)
+                    & &received(&reports[to], Action::Added);
+                reports[from].handed_over.extend(moved);
+            }
+        }
+    }
+
     /// Returns the reports of those that failed, or whose own files are in the way.
     fn catch_up_other_folders(&self) -> Vec<Report> {
         let mut reports = Vec::new();
@@ -210,6 +262,11 @@ impl<'a> Round<'a> {
             }
         }
     }
+}
+
+fn received(report: &Report, action: Action) -> BTreeSet<MemoryPath> {
+    let changes = report.received.iter().filter(|it| it.action == action);
+    changes.map(|it| MemoryPath::sanitised(&it.path)).collect()
 }
 
 /// Before its first sync, a project may not know that it has a folder of that name of its own.

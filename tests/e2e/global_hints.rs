@@ -148,3 +148,23 @@ fn setting_a_project_up_again_sends_what_was_written_in_its_global_folder() {
     far.ok("sync");
     assert!(far.has("global-memory/new.md"));
 }
+
+#[test]
+fn another_machine_sees_a_promotion_as_a_move_and_gets_the_pointer_at_once() {
+    let world = World::new();
+    let (a, b) = world.pair(&["style", "deleted", "kept"]);
+    a.ok("promote style");
+    a.forget("deleted");
+    a.ok("sync");
+
+    b.ok("sync")
+        .says("style.md (moved out by promote)")
+        .says("git mem restore deleted.md\n");
+    assert_contains(&b.index(), "(global-memory/MEMORY.md)");
+    assert_contains(&world.bound("c").index(), "(global-memory/MEMORY.md)");
+    b.ok("sync").says("Up to date.");
+
+    a.ok("promote --back style");
+    a.ok("sync");
+    b.ok("sync").never_says("git mem restore");
+}

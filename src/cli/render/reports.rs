@@ -243,21 +243,10 @@ fn file_groups(report: &Report, tense: Tense) -> Vec<FileGroup> {
     for each in &report.received {
         match report.authors.get(&each.path) {
             Some(author) => received.push(format!("{} from {author}", change(each))),
-            None => received.push(change(each)),
+            None => received.push(change_in(report, each)),
         }
     }
-    let mut sent = Vec::new();
-    for each in &report.sent {
-        if each.action == Action::Deleted && report.handed_over.contains(each.path.as_str()) {
-            sent.push(format!(
-                "{}{}",
-                each.path,
-                Style::Dim.on(" (moved out by promote)")
-            ));
-        } else {
-            sent.push(change(each));
-        }
-    }
+    let sent = Vec::from_iter(report.sent.iter().map(|each| change_in(report, each)));
     let mut groups = vec![
         FileGroup {
             verb: tense.choose("received", "receive"),
@@ -274,6 +263,14 @@ fn file_groups(report: &Report, tense: Tense) -> Vec<FileGroup> {
     ];
     groups.retain(|group| !group.files.is_empty());
     groups
+}
+
+/// As [`change`], but a note that went to another memory is not called deleted.
+fn change_in(report: &Report, each: &Change) -> String {
+    if each.action == Action::Deleted && report.handed_over.contains(each.path.as_str()) {
+        return format!("{}{}", each.path, Style::Dim.on(" (moved out by promote)"));
+    }
+    change(each)
 }
 
 /// With no remote, a commit only saves.
