@@ -25,6 +25,8 @@ use std::time::Duration;
 /// How long a command waits for the agent to finish consolidating its memory.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+pub const WAS_UNLINKED: &str = "This project was unlinked, so nothing is sent or received, and history is kept on this machine only. \
+    To sync it again: git mem setup";
 pub const OUTSIDE_PROJECTS: &str = "This folder is in none of your projects. \
     Run the command in one; `git mem status --all` lists them.";
 
@@ -215,6 +217,9 @@ impl Context {
             return Ok(binding);
         }
         let binding = setup::start_local(&self.machine, &self.cwd)?;
+        if self.is_unlinked(&binding.dir) {
+            self.out.say(WAS_UNLINKED);
+        }
         self.hint_at_clones(&binding)?;
         Ok(binding)
     }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::memory::archive;
 use crate::merge::changes::Action;
 use crate::sync::rescue::Rescued;
-use crate::sync::{self, View, state};
+use crate::sync::{self, View, private_list, state};
 use serde::Serialize;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -51,6 +51,7 @@ pub fn unlink(
     })?;
     for folder in &global_folders {
         sync::archive_folder::withdraw(machine, folder);
+        private_list::leave(folder)?;
     }
     super::guests::follow_projects(machine, None);
     let mut kept = Vec::new();
@@ -68,6 +69,7 @@ pub fn unlink(
             }
             StoredHistory::Keep => {}
         }
+        private_list::leave(binding)?;
         kept.extend(rescued.paths().map(|path| binding.dir.join(path)));
         after_each(binding, &rescued);
     }

@@ -32,6 +32,7 @@ mod moving;
 mod old_store;
 pub mod placement;
 mod privacy;
+pub mod private_list;
 mod rebuild;
 mod replica;
 mod resend;

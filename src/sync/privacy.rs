@@ -3,6 +3,7 @@
 use super::directory::Directory;
 use super::locked::{LockedReplica, enter_store};
 use super::observed::Observed;
+use super::private_list;
 use super::rest::Rest;
 use crate::config::{Binding, Config, Machine};
 use crate::disk::Lock;
@@ -74,6 +75,10 @@ fn change_privacy(
         saved.private = patterns.clone();
     })?;
     replica.save()?;
+    // The config has those patterns now, and a list that stayed would bring back a removed one.
+    for folder in Config::load(machine)?.folders_of(binding) {
+        private_list::remove(&folder.dir)?;
+    }
     // Any memory may be holding a copy of that text.
     Rest::forget_all(machine)?;
     Ok(patterns)

@@ -2,8 +2,8 @@
 
 use super::archive_folder;
 use super::guard::GuardFile;
-use super::message;
 use super::state::{SyncState, ref_name};
+use super::{message, private_list};
 use crate::config::{Binding, BindingKind, Machine, private_matcher};
 use crate::error::{Error, Result};
 use crate::git::signing::{UnsignedCommit, commit_signed};
@@ -48,7 +48,7 @@ impl<'a> Replica<'a> {
         state.resume(&store)?;
         Ok(Replica {
             machine,
-            binding: completed_by_state(binding, &state)?,
+            binding: completed(binding, &state)?,
             settings: read_settings()?,
             state,
             store,
@@ -175,8 +175,8 @@ impl<'a> Replica<'a> {
     }
 }
 
-/// The binding, with the private patterns and the teams' folders that only the state has.
-fn completed_by_state(binding: &Binding, state: &SyncState) -> Result<Binding> {
+/// The binding, with the private patterns and the teams' folders that the config lacks.
+fn completed(binding: &Binding, state: &SyncState) -> Result<Binding> {
     let mut binding = binding.clone();
     for layer in state.teams.layers() {
         binding.set_folder_aside(&layer);
@@ -186,6 +186,11 @@ fn completed_by_state(binding: &Binding, state: &SyncState) -> Result<Binding> {
             private_matcher(std::slice::from_ref(pattern))
                 .map_err(|error| Error::Damaged(error.to_string()))?;
             binding.private.push(pattern.clone());
+        }
+    }
+    for pattern in private_list::read(&binding.dir)? {
+        if !binding.private.contains(&pattern) {
+            binding.private.push(pattern);
         }
     }
     Ok(binding)

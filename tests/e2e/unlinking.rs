@@ -175,3 +175,71 @@ fn once_it_syncs_again_a_deleted_branch_stops_the_sync_as_usual() {
         a.mem("sync").exits(1).says("was deleted on the remote");
     }
 }
+
+#[test]
+fn a_command_that_gives_it_a_local_history_says_that_nothing_is_sent() {
+    let world = World::new();
+    let (a, _) = world.pair(&["one", "two"]);
+    a.ok("unlink");
+    a.ok("archive one").says("was unlinked");
+}
+
+/// The guide's last step.
+fn delete_config_and_data(machine: &Machine) {
+    let checks = machine.mem("doctor --json").json();
+    for check in json_array(&checks["checks"]) {
+        if check["name"] == "config" || check["name"] == "store" {
+            let in_home = json_text(&check["detail"]).strip_prefix('~').unwrap();
+            remove(machine.home.join(&in_home[1..]).parent().unwrap());
+        }
+    }
+}
+
+#[test]
+fn private_notes_stay_private_through_an_uninstall_until_they_are_released() {
+    let world = World::new();
+    let (a, b) = world.pair(&["shared"]);
+    for name in ["salary", "archived", "health"] {
+        a.learn(name);
+    }
+    a.ok("promote health");
+    a.ok("private salary archived");
+    a.ok("private global-memory/health.md");
+    a.ok("archive archived");
+    a.ok("sync");
+    a.ok("restore --all");
+    a.ok("unlink --all").says("stay private");
+    delete_config_and_data(&a);
+
+    set_up(&world, &a);
+    a.ok("sync --all");
+    let published = world.objects_in(&world.remote);
+    for name in ["salary", "archived", "health"] {
+        assert_lacks(&published, &format!("of {name}"));
+    }
+    a.ok("private").says("salary.md");
+
+    a.ok("private --remove salary");
+    a.ok("private --remove global-memory/health.md");
+    a.ok("sync");
+    b.ok("sync");
+    assert!(b.has("salary.md") && b.has("global-memory/health.md"));
+    assert!(!b.has("archived.md"));
+}
+
+#[test]
+fn a_list_of_private_notes_is_read_as_an_editor_saves_it_and_a_wrong_one_is_named() {
+    let world = World::new();
+    let a = world.machine("a");
+    a.learn("salary");
+    a.learn("other");
+    a.write(".git-mem-private", "[oops\n");
+    a.mem(&format!("init --remote {}", world.remote))
+        .exits(4)
+        .says(".git-mem-private");
+
+    a.write(".git-mem-private", "\u{feff}Salary.md\r\n\r\n");
+    a.ok("sync");
+    let b = world.bound("b");
+    assert!(b.has("other.md") && !b.has("salary.md"));
+}

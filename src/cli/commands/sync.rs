@@ -1,6 +1,7 @@
 //! `git mem sync`.
 
 use crate::caps::Moved;
+use crate::cli::context::WAS_UNLINKED;
 use crate::cli::{Context, prompt, render};
 use crate::config::{Binding, BindingKind};
 use crate::error::{Exit, Result};
@@ -11,8 +12,6 @@ use indicatif::ProgressBar;
 pub const NO_REMOTE: &str = "History is kept on this machine only. To add a remote: git mem setup, or git mem init --remote URL";
 const NOT_A_PROJECT: &str = "This folder is in none of your projects, so it gets a history of its own, on this machine only. \
     To take that back: git mem unlink. To sync your projects from here: git mem sync --all";
-const WAS_UNLINKED: &str = "This project was unlinked, so nothing is sent or received, and history is kept on this machine only. \
-    To sync it again: git mem setup";
 pub const NOTHING_SET_UP: &str = "No memory is set up on this machine. Start with: git mem setup";
 
 /// Fewer memories than this sync too quickly to need a progress bar.

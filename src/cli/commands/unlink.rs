@@ -13,6 +13,7 @@ use crate::setup::extras::unfit_subagents;
 use crate::setup::unlink::{
     StoredHistory, forget_defaults, unlink, unsent_work, with_stored_archives,
 };
+use crate::sync::private_list;
 use crate::sync::rescue::Rescued;
 use crate::unattended::notices;
 use std::path::Path;
@@ -171,6 +172,12 @@ fn announce(cx: &Context, binding: &Binding, rescued: &Rescued) {
     if let Some(file) = &rescued.lines {
         cx.out
             .say(format!("The archived index lines are in {file}."));
+    }
+    if binding.dir.join(private_list::FILE_NAME).exists() {
+        cx.out.say(format!(
+            "Its private notes are listed in {} there, so that they stay private if it syncs again.",
+            private_list::FILE_NAME
+        ));
     }
 }
 
