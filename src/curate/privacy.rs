@@ -3,6 +3,7 @@
 use crate::config::{Binding, Config, Machine, private_matcher, wildcards};
 use crate::disk::real_path;
 use crate::error::{Error, Result, quoted};
+use crate::hint;
 use crate::memory::path::is_markdown;
 use crate::memory::{Memory, MemoryPath, archive};
 use crate::resolver::{Fit, Names, Target, entry_name};
@@ -20,6 +21,9 @@ const PATTERN_SIGNS: [char; 5] = ['*', '?', '[', '{', '/'];
 pub struct PrivateList {
     /// The patterns.
     pub private: Vec<String>,
+    /// Those of the project's global memory, each after the name of its folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub global: Vec<String>,
 }
 
 /// A change to what is private.
@@ -53,10 +57,32 @@ impl PatternChange {
     }
 }
 
-pub fn list(binding: Binding) -> PrivateList {
+pub fn list(binding: Binding, global: Option<&Binding>) -> PrivateList {
+    let mut in_global = Vec::new();
+    if let Some(global) = global {
+        in_global.extend(global.private.iter().map(|it| global.path_for_people(it)));
+    }
     PrivateList {
         private: binding.private,
+        global: in_global,
     }
+}
+
+/// Says how to let the private file at `path` be sent. `patterns` are all that `binding` has.
+pub fn how_to_release(binding: &Binding, patterns: &[String], path: &str) -> Result<String> {
+    let mut covering = Vec::new();
+    for pattern in patterns {
+        if matcher(std::slice::from_ref(pattern))?.is_match(path) {
+            covering.push(pattern.as_str());
+        }
+    }
+    let command = hint::on_notes("private --remove", &covering, binding.dir_to_name());
+    if covering == [globset::escape(path)] {
+        return Ok(format!("to let it be sent, run `{command}`"));
+    }
+    Ok(format!(
+        "to let it be sent, with every other file that matches, run `{command}`"
+    ))
 }
 
 /// Makes private the entries and patterns in `given`.
@@ -101,7 +127,7 @@ pub fn remove(machine: &Machine, binding: &Binding, given: &[String]) -> Result<
         if named.is_match(path) && still_private.is_match(path) {
             return Err(Error::refused(
                 format!("{path} is still private, by another pattern"),
-                "`git mem private` lists them",
+                how_to_release(binding, &private, path)?,
             ));
         }
     }

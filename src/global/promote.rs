@@ -5,7 +5,8 @@
 
 use super::{binding, folder};
 use crate::config::{Binding, Config, Machine};
-use crate::error::{Error, Result, quoted};
+use crate::curate::privacy;
+use crate::error::{Error, Result};
 use crate::memory::document::same_in_essence;
 use crate::memory::tree::free_name;
 use crate::memory::{Blob, Document, Layer, Memory, MemoryPath, entry, index, pointer, policy};
@@ -130,10 +131,9 @@ fn notes_called(view: &View, given: &[String]) -> Result<Vec<Note>> {
         let target: &Target = names.pick_live(&entry_name(&view.binding, name), &memory.meta)?;
         let path = MemoryPath::sanitised(&target.name());
         if view.private().is_match(path.as_str()) {
-            let name = quoted(&view.binding.path_for_people(&path));
             return Err(Error::refused(
-                format!("{path} is private, and would not be so in another memory"),
-                format!("to let it be sent, run `git mem private --remove {name}` first"),
+                format!("{path} is private, so it cannot move to another memory"),
+                privacy::how_to_release(&view.binding, &view.binding.private, &path)?,
             ));
         }
         if notes.iter().all(|note| note.path != path) {

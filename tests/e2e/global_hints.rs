@@ -168,3 +168,19 @@ fn another_machine_sees_a_promotion_as_a_move_and_gets_the_pointer_at_once() {
     a.ok("sync");
     b.ok("sync").never_says("git mem restore");
 }
+
+#[test]
+fn the_hint_for_a_private_note_names_the_pattern_that_covers_it() {
+    for refused in ["promote local_keys", "private --remove local_keys"] {
+        let world = World::new();
+        let (a, _) = world.pair(&["one"]);
+        a.learn("local_keys");
+        a.ok("private local_*");
+        let run = a
+            .mem(refused)
+            .exits(1)
+            .says("every other file that matches");
+        follow_hint(&a, &run, "private --remove");
+        a.ok("promote local_keys");
+    }
+}

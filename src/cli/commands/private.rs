@@ -30,7 +30,9 @@ pub struct Private {
 impl Private {
     pub fn run(self, cx: &Context) -> Result<Exit> {
         if self.names.is_empty() {
-            show_list(&cx.out, &privacy::list(cx.binding_or_proposed()?));
+            let binding = cx.binding_or_proposed()?;
+            let global = global::shown_in(&cx.machine, &binding)?;
+            show_list(&cx.out, &privacy::list(binding, global.as_ref()));
             return Ok(Exit::Done);
         }
         let binding = cx.binding_or_local()?;
@@ -84,7 +86,7 @@ fn show_list(out: &Output, list: &PrivateList) {
     if out.json(list) {
         return;
     }
-    for pattern in &list.private {
+    for pattern in list.private.iter().chain(&list.global) {
         out.print(pattern);
     }
 }
