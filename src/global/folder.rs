@@ -9,7 +9,7 @@ use crate::memory::Layer;
 use crate::store::Store;
 use crate::sync::directory::Directory;
 use crate::sync::state::SyncState;
-use crate::sync::{self, folders};
+use crate::sync::{self, folders, private_list};
 use std::fs;
 use std::path::Path;
 
@@ -51,6 +51,34 @@ pub fn problem(machine: &Machine, config: &Config, project: &Binding) -> Option<
         ));
     }
     None
+}
+
+/// Makes private in `project` what was private among the global notes of an earlier set-up, since
+/// the person is told to move those into it. Returns what they should know.
+pub fn guard_notes_left(machine: &Machine, project: &Binding) -> Result<Vec<String>> {
+    let folder = project.global_folder();
+    let patterns = take_over_patterns(machine, project, &folder)?;
+    if patterns.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(vec![format!(
+        "{} lists private notes, so any in this project that match {} stay on this machine too",
+        machine.show(&folder.join(private_list::FILE_NAME)),
+        patterns.join(", ")
+    )])
+}
+
+/// Gives `heir` the private patterns that were left in `folder`, and returns those that it lacked.
+fn take_over_patterns(machine: &Machine, heir: &Binding, folder: &Path) -> Result<Vec<String>> {
+    let mut patterns = private_list::read(folder)?;
+    patterns.retain(|pattern| !heir.private.contains(pattern));
+    if !patterns.is_empty() {
+        Config::update_binding(machine, &heir.key, |saved| {
+            patterns.retain(|pattern| !saved.private.contains(pattern));
+            saved.private.extend(patterns.clone());
+        })?;
+    }
+    Ok(patterns)
 }
 
 /// Takes a global memory that no longer serves the project out of its folder, and gives the folder
@@ -153,6 +181,8 @@ fn show(machine: &Machine, global: &Binding, project: &Binding) -> Result<Option
     };
     let mut advice = None;
     if is_anothers {
+        // The person is told to copy notes back, and may copy private ones.
+        take_over_patterns(machine, global, &folder)?;
         advice = set_aside(machine, &folder)?;
     }
     folders::mark(&global.in_folder_of(project))?;

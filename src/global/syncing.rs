@@ -26,6 +26,7 @@ pub fn sync_all(machine: &Machine, given: &[Binding], options: Options) -> Vec<R
         let lacked_folder = round.projects_without_folder();
         reports.extend(round.take_up_news(&reports));
         round.point_to_new_folders(&lacked_folder, &mut reports);
+        round.guard_notes_left(&mut reports);
         reports.extend(round.catch_up_other_folders());
     }
     round.note_promotions(&mut reports);
@@ -211,6 +212,23 @@ impl<'a> Round<'a> {
                 report.moved.extend(again.moved);
                 report.held = again.held;
                 report.error = again.error;
+            }
+        }
+    }
+
+    /// Only now is it known whether a project gets back the global memory of an earlier set-up.
+    fn guard_notes_left(&self, reports: &mut [Report]) {
+        for report in reports {
+            if let Some(project) = self.config.binding(&report.key)
+                && project.may_have_global()
+                && project.global.is_none()
+                && report.error.is_none()
+                && (project.remote.is_none() || self.options.reach != Reach::Local)
+            {
+                match folder::guard_notes_left(self.machine, project) {
+                    Ok(advice) => report.advice.extend(advice),
+                    Err(error) => report.error = Some(error),
+                }
             }
         }
     }

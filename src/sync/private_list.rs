@@ -12,7 +12,7 @@ use std::path::Path;
 pub const FILE_NAME: &str = ".git-mem-private";
 
 /// The patterns that were left in `dir`, if any were.
-pub(super) fn read(dir: &Path) -> Result<Vec<String>> {
+pub fn read(dir: &Path) -> Result<Vec<String>> {
     let path = dir.join(FILE_NAME);
     let Some(text) = disk::read_text(&path)? else {
         return Ok(Vec::new());

@@ -243,3 +243,37 @@ fn a_list_of_private_notes_is_read_as_an_editor_saves_it_and_a_wrong_one_is_name
     let b = world.bound("b");
     assert!(b.has("other.md") && !b.has("salary.md"));
 }
+
+#[test]
+fn private_global_notes_stay_private_when_they_are_taken_to_another_repo_by_hand() {
+    for starts_new_global_memory in [false, true] {
+        let world = World::new();
+        let (a, _) = world.pair(&["shared"]);
+        for name in ["style", "health"] {
+            a.learn(name);
+        }
+        a.ok("promote style health");
+        a.ok("private global-memory/health.md");
+        a.ok("private").says("global-memory/health.md");
+        a.ok("sync");
+        a.ok("unlink --all");
+        delete_config_and_data(&a);
+
+        let other = world.bare("other.git");
+        a.ok(&format!("setup --remote {other} --yes"))
+            .says("global notes of an earlier set-up");
+        let mut folders = ("global-memory", ".");
+        if starts_new_global_memory {
+            a.ok("promote shared").says(".global-memory-left-1");
+            folders = (".global-memory-left-1", "global-memory");
+        }
+        let (from, to) = folders;
+        for name in ["style.md", "health.md"] {
+            a.rename_file(&format!("{from}/{name}"), &format!("{to}/{name}"));
+        }
+        a.ok("sync");
+        let published = world.objects_in(&other);
+        assert_contains(&published, "The fact of style.");
+        assert_lacks(&published, "of health");
+    }
+}

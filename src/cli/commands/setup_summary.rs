@@ -5,6 +5,7 @@ use crate::cli::{Context, render};
 use crate::config::{Binding, Config, PROJECT_BRANCHES, SendMode};
 use crate::error::{Exit, Result, quoted};
 use crate::git::url;
+use crate::global;
 use crate::memory::text::count;
 use crate::profile::AGENT;
 use crate::setup::agent_hooks::InstalledHooks;
@@ -64,6 +65,7 @@ impl Summary {
         render::row(out, "Synced", &synced_lines(cx, bindings));
         render::row(out, "Waiting", &waiting_lines(survey, bindings));
         render::row(out, "Left out", &self.left_out_lines(cx));
+        render::row(out, "Attention", &global_folder_lines(cx, bindings)?);
         render::row(out, "Hooks", &[self.hooks_line(cx)?]);
         if self.hooks.is_some() {
             render::row(out, "Consent", &[super::hooks::ASK_RULES.to_owned()]);
@@ -118,6 +120,16 @@ fn synced_lines(cx: &Context, bindings: &[Binding]) -> Vec<String> {
         lines.push("no project yet".to_owned());
     }
     lines
+}
+
+/// Tells of global notes that this set-up does not sync.
+fn global_folder_lines(cx: &Context, bindings: &[Binding]) -> Result<Vec<String>> {
+    let config = Config::load(&cx.machine)?;
+    let mut lines = Vec::new();
+    for project in bindings.iter().filter_map(|it| config.binding(&it.key)) {
+        lines.extend(global::problem_with_folder(&cx.machine, &config, project));
+    }
+    Ok(lines)
 }
 
 /// Tells of the projects that only the repo has.
