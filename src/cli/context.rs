@@ -1,6 +1,7 @@
 //! What every command starts from: this machine, the folder it runs in, and the global options.
 
 use super::output::{self, Output};
+use super::whereabouts::WAS_UNLINKED;
 use super::{Global, render};
 use crate::agent::Installation;
 use crate::agent::hook_command::PROGRAM_NAME;
@@ -8,27 +9,22 @@ use crate::caps::Moved;
 use crate::config::{Binding, BindingKind, Config, Machine, signpost};
 use crate::disk::real_path;
 use crate::error::{At, Error, Result};
-use crate::git::project::{checkout_of, is_repository};
+use crate::git::project::checkout_of;
 use crate::memory::Layer;
 use crate::memory::text::squeeze;
 use crate::profile::AGENT;
 use crate::resolver::{Memories, entry_name};
-use crate::setup::{self, clones, defaults, find};
+use crate::setup::{self, clones, find};
 use crate::sync::{Held, Options, Report};
 use crate::{committed, git, log, team};
 use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long a command waits for the agent to finish consolidating its memory.
 const PATIENCE: Duration = Duration::from_secs(30);
-
-pub const WAS_UNLINKED: &str = "This project was unlinked, so nothing is sent or received, and history is kept on this machine only. \
-    To sync it again: git mem setup";
-pub const OUTSIDE_PROJECTS: &str = "This folder is in none of your projects. \
-    Run the command in one; `git mem status --all` lists them.";
 
 /// What every command is given.
 pub struct Context {
@@ -40,7 +36,7 @@ pub struct Context {
     /// `--dir`, as a real path.
     pub dir: Option<PathBuf>,
     /// `None` if the file is broken. Commands that need no config work all the same.
-    config: Option<Config>,
+    pub(super) config: Option<Config>,
 }
 
 /// The `--json` of a command that changes a memory.
@@ -134,63 +130,6 @@ impl Context {
         let project = bindings.into_iter().find(Binding::is_main)?;
         let global = config.global_in(&project)?;
         Some((project, global))
-    }
-
-    /// Whether the person has projects, and seems to have forgotten to go into one.
-    pub fn is_outside_projects(&self) -> bool {
-        let Some(config) = &self.config else {
-            return false;
-        };
-        let is_set_up = config.bindings.iter().any(Binding::is_main)
-            || defaults::adopts_projects(&self.machine, config);
-        self.dir.is_none()
-            && is_set_up
-            && !is_repository(checkout_of(&self.cwd))
-            && find::by_path(&self.machine, config, &self.cwd).is_empty()
-    }
-
-    /// Whether the person has projects elsewhere, and this folder, set up or not, is no repository.
-    pub fn may_mean_another_folder(&self) -> bool {
-        let Some(config) = &self.config else {
-            return false;
-        };
-        let mut projects = config.bindings.iter().filter(|binding| binding.is_main());
-        self.dir.is_none()
-            && !is_repository(checkout_of(&self.cwd))
-            && projects.any(|project| !self.cwd.starts_with(&project.root))
-    }
-
-    /// Whether the person chose not to sync the memory in `dir`.
-    pub fn is_unlinked(&self, dir: &Path) -> bool {
-        self.config
-            .as_ref()
-            .is_some_and(|config| config.unlinked(dir).is_some())
-    }
-
-    /// As `is_unlinked`, for the project in this folder.
-    pub fn is_project_unlinked(&self) -> bool {
-        // Finding its directory starts git, which a usual sync must not wait for.
-        let has_marks = |config: &Config| !config.unlinked.is_empty();
-        self.config.as_ref().is_some_and(has_marks)
-            && self
-                .proposed_binding()
-                .is_ok_and(|it| self.is_unlinked(&it.dir))
-    }
-
-    /// What to do about a folder that has no binding.
-    pub fn why_not_set_up(&self) -> &'static str {
-        let may_be_adopted = |config| defaults::adopts_projects(&self.machine, config);
-        if self.is_outside_projects() {
-            OUTSIDE_PROJECTS
-        } else if self.is_project_unlinked() {
-            "This project does not sync: it was unlinked, or left out of the set-up. \
-             To sync it, run `git mem setup`."
-        } else if self.config.as_ref().is_some_and(may_be_adopted) {
-            "This project is not set up yet. If your repo holds it, that happens when the agent \
-             starts here, or with `git mem sync`. If not, run `git mem setup`."
-        } else {
-            "This project is not set up yet: run `git mem setup`."
-        }
     }
 
     /// The config, once its bindings have followed the moves that can be seen from this folder.
@@ -297,7 +236,7 @@ impl Context {
         }
     }
 
-    fn proposed_binding(&self) -> Result<Binding> {
+    pub(super) fn proposed_binding(&self) -> Result<Binding> {
         setup::propose_local(&self.machine, &self.config()?, &self.cwd)
     }
 

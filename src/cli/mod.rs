@@ -16,8 +16,9 @@ mod render;
 mod team_check;
 mod team_notes;
 mod tidy_questions;
+mod whereabouts;
 
-use crate::error::{Error, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::log;
 use clap::{ArgMatches, Args, ColorChoice, FromArgMatches, Parser};
 use context::Context;
@@ -145,20 +146,8 @@ fn execute(cli: Cli, matches: &ArgMatches) -> Result<Exit> {
         }
         (Err(error), Some(intent)) => {
             let error = team_notes::explain(&cx, error, intent);
-            Err(suspect_folder(&cx, error))
+            Err(whereabouts::suspect_folder(&cx, error))
         }
-        (result, _) => result.map_err(|error| suspect_folder(&cx, error)),
+        (result, _) => result.map_err(|error| whereabouts::suspect_folder(&cx, error)),
     }
-}
-
-/// `error` with a better hint, if a note was not found and the command was run in an unlikely place.
-fn suspect_folder(cx: &Context, error: Error) -> Error {
-    let is_unknown_name = matches!(error, Error::NoSuchEntry { nearest: None, .. });
-    if !is_unknown_name || !cx.may_mean_another_folder() {
-        return error;
-    }
-    Error::usage(
-        error.to_string(),
-        "this folder is no git repository; if the note belongs to one of your projects, run the command there",
-    )
 }

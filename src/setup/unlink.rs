@@ -95,9 +95,8 @@ pub fn unsent_work(machine: &Machine, binding: &Binding) -> Result<Vec<String>> 
         let file = local.files.get(change.path.as_str());
         let is_restored = file.is_some_and(|file| restored_files.contains(&file.id()));
         let takes_lines = local.policy().index == change.path || change.path == SIDE_ARCHIVE;
-        let is_from_archive =
-            is_restored || change.action == Action::Restored || takes_lines && !restored.is_empty();
-        if !is_from_archive {
+        let has_restored_lines = takes_lines && !restored.is_empty();
+        if !is_restored && !has_restored_lines && change.action != Action::Restored {
             paths.push(change.path);
         }
     }

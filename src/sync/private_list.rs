@@ -14,11 +14,7 @@ pub const FILE_NAME: &str = ".git-mem-private";
 /// The patterns that were left in `dir`, if any were.
 pub fn read(dir: &Path) -> Result<Vec<String>> {
     let path = dir.join(FILE_NAME);
-    let Some(text) = disk::read_text(&path)? else {
-        return Ok(Vec::new());
-    };
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let patterns: Vec<String> = lines.map(str::to_owned).collect();
+    let patterns = lines_of(&path)?;
     match private_matcher(&patterns) {
         Ok(_) => Ok(patterns),
         Err(error) => Err(Error::BadFile {
@@ -33,13 +29,22 @@ pub fn leave(binding: &Binding) -> Result<()> {
     if binding.private.is_empty() || !binding.dir.is_dir() {
         return Ok(());
     }
-    let mut patterns = read(&binding.dir)?;
+    let path = binding.dir.join(FILE_NAME);
+    let mut patterns = lines_of(&path)?;
     patterns.extend(binding.private.clone());
     patterns.sort();
     patterns.dedup();
-    disk::replace(&binding.dir.join(FILE_NAME), patterns.join("\n") + "\n")
+    disk::replace(&path, patterns.join("\n") + "\n")
 }
 
 pub(super) fn remove(dir: &Path) -> Result<()> {
     disk::remove_if_present(&dir.join(FILE_NAME))
+}
+
+fn lines_of(path: &Path) -> Result<Vec<String>> {
+    let Some(text) = disk::read_text(path)? else {
+        return Ok(Vec::new());
+    };
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    Ok(lines.map(str::to_owned).collect())
 }

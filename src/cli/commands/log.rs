@@ -1,7 +1,7 @@
 //! `git mem log`.
 
-use crate::cli::context::OUTSIDE_PROJECTS;
 use crate::cli::output::Style;
+use crate::cli::whereabouts::OUTSIDE_PROJECTS;
 use crate::cli::{Context, render};
 use crate::error::{Exit, Result};
 use crate::history::{Event, Origin, log};

@@ -1,7 +1,7 @@
 //! `git mem sync`.
 
 use crate::caps::Moved;
-use crate::cli::context::WAS_UNLINKED;
+use crate::cli::whereabouts::WAS_UNLINKED;
 use crate::cli::{Context, prompt, render};
 use crate::config::{Binding, BindingKind};
 use crate::error::{Exit, Result};
@@ -58,18 +58,12 @@ impl Sync {
             resend: self.resend,
             ..cx.sync_options()
         };
-        let mut on_local_start = NO_REMOTE;
-        if cx.is_outside_projects() {
-            on_local_start = NOT_A_PROJECT;
-        } else if cx.is_project_unlinked() {
-            on_local_start = WAS_UNLINKED;
-        }
         let request = SyncRequest {
             cwd: &cx.cwd,
             dir: cx.dir.as_deref(),
             all: self.all,
             options,
-            on_local_start: &|| cx.out.say(on_local_start),
+            on_local_start: &|| cx.out.say(why_local(cx)),
         };
         let bindings = by_hand::choose_bindings(&cx.machine, &config, &request)?;
         if !self.all
@@ -84,6 +78,17 @@ impl Sync {
             }
         }
         run_on(cx, &bindings, options)
+    }
+}
+
+/// Why a project that had no binding has got one with no remote.
+fn why_local(cx: &Context) -> &'static str {
+    if cx.is_outside_projects() {
+        NOT_A_PROJECT
+    } else if cx.is_project_unlinked() {
+        WAS_UNLINKED
+    } else {
+        NO_REMOTE
     }
 }
 

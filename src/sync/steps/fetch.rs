@@ -172,9 +172,7 @@ fn adopt(job: &mut Job, attempt: &mut Attempt, transport: &dyn Transport) -> Res
             note_team_authors(job, &commits)?;
         }
         None if job.options.accept_rewrite => accept_rewrite(job, &remote, branch)?,
-        None if was_unlinked && !job.options.resend => {
-            start_afresh(job, branch);
-        }
+        None if was_unlinked && !job.options.resend => start_afresh(job, branch),
         None => fetched = Some(resend_or_stop(job, branch, fetched, &remote)?),
     }
     branch.tip = fetched;
