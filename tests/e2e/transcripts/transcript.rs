@@ -217,7 +217,7 @@ impl Transcript {
             text = text.replace(folder, name);
         }
         if cfg!(windows) {
-            text = with_unix_paths(&text);
+            text = with_unix_quotes(&with_unix_paths(&text));
         }
         text.replace(&slug, "[root-slug]")
             .replace(&token(), "[the whole token]")
@@ -287,6 +287,12 @@ fn with_unix_paths(text: &str) -> String {
         found[0].replace(r"\\", "/").replace('\\', "/")
     });
     text.into_owned()
+}
+
+/// Gives the last word of a command between backticks the quotes of the snapshots.
+fn with_unix_quotes(text: &str) -> String {
+    let last_word = Regex::new(r#"(`git mem [^`"]*)"([^`"]*)"`"#).unwrap();
+    last_word.replace_all(text, "$1'$2'`").into_owned()
 }
 
 pub fn rename(machine: &Machine, old: &str, new: &str) {
