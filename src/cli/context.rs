@@ -236,7 +236,7 @@ impl Context {
         }
     }
 
-    pub(super) fn proposed_binding(&self) -> Result<Binding> {
+    fn proposed_binding(&self) -> Result<Binding> {
         setup::propose_local(&self.machine, &self.config()?, &self.cwd)
     }
 

@@ -139,15 +139,16 @@ fn execute(cli: Cli, matches: &ArgMatches) -> Result<Exit> {
     let mut cx = Context::new(cli.global)?;
     let is_global = global_notes::aim(&mut cx, matches, given_dir.as_deref())?;
     let intent = cli.command.on_team_note();
-    match (cli.command.run(&cx), intent) {
-        (Err(error), _) if is_global => {
-            output::error_in("", &error, cx.dir.as_deref());
-            Ok(error.exit())
-        }
-        (Err(error), Some(intent)) => {
-            let error = team_notes::explain(&cx, error, intent);
-            Err(whereabouts::suspect_folder(&cx, error))
-        }
-        (result, _) => result.map_err(|error| whereabouts::suspect_folder(&cx, error)),
+    let mut error = match cli.command.run(&cx) {
+        Ok(exit) => return Ok(exit),
+        Err(error) => error,
+    };
+    if is_global {
+        output::error_in("", &error, cx.dir.as_deref());
+        return Ok(error.exit());
     }
+    if let Some(intent) = intent {
+        error = team_notes::explain(&cx, error, intent);
+    }
+    Err(whereabouts::suspect_folder(&cx, error))
 }

@@ -44,18 +44,12 @@ impl Context {
             .is_some_and(|config| config.unlinked(dir).is_some())
     }
 
-    /// As `is_unlinked`, for the project in this folder. It starts git.
-    pub fn is_project_unlinked(&self) -> bool {
-        self.proposed_binding()
-            .is_ok_and(|it| self.is_unlinked(&it.dir))
-    }
-
-    /// What to do about a folder that has no binding.
-    pub fn why_not_set_up(&self) -> &'static str {
+    /// What to do about a folder that has no binding. `dir` would be its memory directory.
+    pub fn why_not_set_up(&self, dir: &Path) -> &'static str {
         let may_be_adopted = |config| defaults::adopts_projects(&self.machine, config);
         if self.is_outside_projects() {
             OUTSIDE_PROJECTS
-        } else if self.is_project_unlinked() {
+        } else if self.is_unlinked(dir) {
             "This project does not sync: it was unlinked, or left out of the set-up. \
              To sync it, run `git mem setup`."
         } else if self.config.as_ref().is_some_and(may_be_adopted) {

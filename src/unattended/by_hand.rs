@@ -19,7 +19,7 @@ pub struct SyncRequest<'a> {
     pub all: bool,
     pub options: Options<'a>,
     /// Called if the project had no binding, and gets one with no remote.
-    pub on_local_start: &'a dyn Fn(),
+    pub on_local_start: &'a dyn Fn(&Binding),
 }
 
 /// The memories to sync. Those that have no binding yet get one, except in a dry run.
@@ -89,7 +89,7 @@ fn bind_project(machine: &Machine, config: &Config, request: &SyncRequest) -> Re
         return Ok(binding);
     }
     let binding = setup::start_local(machine, request.cwd)?;
-    (request.on_local_start)();
+    (request.on_local_start)(&binding);
     Ok(binding)
 }
 

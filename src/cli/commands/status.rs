@@ -2,6 +2,7 @@
 
 use crate::caps::Moved;
 use crate::cli::output::{self, Style};
+use crate::cli::whereabouts::OUTSIDE_PROJECTS;
 use crate::cli::{Context, render};
 use crate::config::Binding;
 use crate::error::{Exit, Result};
@@ -46,7 +47,7 @@ impl Status {
         let is_set_up = !bindings.is_empty();
         if !is_set_up && !cx.out.wants_json && cx.is_outside_projects() {
             print_stalls(cx, &stalls, None);
-            cx.out.print(cx.why_not_set_up());
+            cx.out.print(OUTSIDE_PROJECTS);
             return Ok(Exit::Done);
         }
         if !is_set_up {
@@ -61,7 +62,7 @@ impl Status {
             );
         }
         if !is_set_up && !cx.out.wants_json {
-            cx.out.print(cx.why_not_set_up());
+            cx.out.print(cx.why_not_set_up(&bindings[0].dir));
         }
         Ok(exit)
     }

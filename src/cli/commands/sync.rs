@@ -63,7 +63,7 @@ impl Sync {
             dir: cx.dir.as_deref(),
             all: self.all,
             options,
-            on_local_start: &|| cx.out.say(why_local(cx)),
+            on_local_start: &|binding| cx.out.say(why_local(cx, binding)),
         };
         let bindings = by_hand::choose_bindings(&cx.machine, &config, &request)?;
         if !self.all
@@ -82,10 +82,10 @@ impl Sync {
 }
 
 /// Why a project that had no binding has got one with no remote.
-fn why_local(cx: &Context) -> &'static str {
+fn why_local(cx: &Context, binding: &Binding) -> &'static str {
     if cx.is_outside_projects() {
         NOT_A_PROJECT
-    } else if cx.is_project_unlinked() {
+    } else if cx.is_unlinked(&binding.dir) {
         WAS_UNLINKED
     } else {
         NO_REMOTE
