@@ -130,6 +130,15 @@ pub fn wildcards<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Vec<Stri
 }
 
 impl Binding {
+    /// Adds those of some valid `patterns` that it lacks.
+    pub fn add_private(&mut self, patterns: &[String]) {
+        for pattern in patterns {
+            if !self.private.contains(pattern) {
+                self.private.push(pattern.clone());
+            }
+        }
+    }
+
     /// Checks what a person may have mistyped in the config file. The error says what is wrong.
     pub(super) fn validate(&self) -> Result<(), String> {
         let Binding {

@@ -73,10 +73,7 @@ fn take_over_patterns(machine: &Machine, heir: &Binding, folder: &Path) -> Resul
     let mut patterns = private_list::read(folder)?;
     patterns.retain(|pattern| !heir.private.contains(pattern));
     if !patterns.is_empty() {
-        Config::update_binding(machine, &heir.key, |saved| {
-            patterns.retain(|pattern| !saved.private.contains(pattern));
-            saved.private.extend(patterns.clone());
-        })?;
+        Config::update_binding(machine, &heir.key, |saved| saved.add_private(&patterns))?;
     }
     Ok(patterns)
 }

@@ -182,8 +182,7 @@ impl<'a> LockedReplica<'a> {
             return Ok(());
         }
         Config::update_binding(self.machine, &self.binding.key, |binding| {
-            added.retain(|pattern| !binding.private.contains(pattern));
-            binding.private.extend(added);
+            binding.add_private(&added);
         })?;
         self.saved_private = self.binding.private.clone();
         Ok(())

@@ -188,11 +188,8 @@ fn completed(binding: &Binding, state: &SyncState) -> Result<Binding> {
             binding.private.push(pattern.clone());
         }
     }
-    for pattern in private_list::read(&binding.dir)? {
-        if !binding.private.contains(&pattern) {
-            binding.private.push(pattern);
-        }
-    }
+    let left_in_directory = private_list::read(&binding.dir)?;
+    binding.add_private(&left_in_directory);
     Ok(binding)
 }
 
