@@ -1,6 +1,7 @@
 //! Stopping the sync of a project, and taking it up again.
 
 use crate::first_run::set_up;
+use crate::way_out::pair_with_crowded_archive;
 use crate::world::*;
 
 #[test]
@@ -40,11 +41,7 @@ fn it_warns_of_what_was_never_sent_and_names_a_command_that_sends_it() {
 #[test]
 fn emptying_the_archive_first_is_no_reason_to_warn() {
     let world = World::new();
-    let (a, b) = world.pair(&["reused"]);
-    a.ok("archive reused");
-    a.write("reused.md", topic("reused", "Another matter."));
-    a.learn_many("note", 230);
-    converge(&[&a, &b]);
+    let (a, b) = pair_with_crowded_archive(&world);
 
     a.ok("restore --all").says("MEMORY-archive.md");
     a.ok("unlink --all")

@@ -81,14 +81,20 @@ fn removing_the_manual_leaves_no_empty_folder_and_no_page_but_another_programs()
     assert_eq!(files_under(&share), [foreign_page]);
 }
 
-#[test]
-fn what_is_restored_stays_and_overwrites_nothing() {
-    let world = World::new();
+/// The archive has more lines than fit in the index, and a note whose name is in use again.
+pub fn pair_with_crowded_archive(world: &World) -> (Machine, Machine) {
     let (a, b) = world.pair(&["reused"]);
     a.ok("archive reused");
     a.write("reused.md", topic("reused", "Another matter."));
     a.learn_many("note", 230);
     converge(&[&a, &b]);
+    (a, b)
+}
+
+#[test]
+fn what_is_restored_stays_and_overwrites_nothing() {
+    let world = World::new();
+    let (a, b) = pair_with_crowded_archive(&world);
 
     a.ok("restore --all").says("MEMORY-archive.md");
     converge(&[&a, &b]);
